@@ -1,0 +1,1 @@
+"""Whatever runs a frame plan. Knows no splat layout, and imports nothing from `studio`."""

@@ -1,0 +1,1 @@
+"""Runs a frame plan on this computer."""

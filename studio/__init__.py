@@ -1,0 +1,1 @@
+"""The application. Only `studio.ui` imports Qt."""

@@ -1,0 +1,1 @@
+"""Cameras, their file formats, photos and alignment."""

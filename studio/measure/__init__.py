@@ -1,0 +1,1 @@
+"""Image metrics, benchmarks, recordings and reports."""

@@ -1,0 +1,1 @@
+"""Scene, settings and device limits in; a frame plan and frames out."""

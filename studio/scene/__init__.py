@@ -1,0 +1,1 @@
+"""Splat arrays, their file formats, and edits to them."""
