@@ -1,0 +1,147 @@
+"""Work that runs off the UI thread, shows its progress and can be cancelled."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from device.errors import Cancelled, UserError
+from device.progress import Progress
+
+T = TypeVar("T")
+
+EXPECTED = (UserError, OSError, MemoryError)
+"""Failures that are not faults of the program: users see their message, with no traceback."""
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, MemoryError):
+        return "This computer ran out of memory. Close other programs, or open a smaller scene."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path, its permissions and the free space."
+    return str(error)
+
+
+@dataclass(eq=False)
+class Job:
+    """Its worker writes `step` and `fraction`; whoever shows them reads them when it likes."""
+
+    title: str
+    key: str | None = None
+    quiet: bool = False
+    step: str = ""
+    fraction: float | None = None
+    cancelled: bool = False
+
+    def cancel(self) -> None:
+        """Stop at the next report of progress. Neither `done` nor `failed` is called afterwards."""
+        self.cancelled = True
+
+    def progress(self, step: str, fraction: float) -> None:
+        if self.cancelled:
+            raise Cancelled
+        self.step, self.fraction = step, fraction
+
+
+class Jobs(QObject):
+    """Starts jobs from the UI thread, and hands their results back on it."""
+
+    changed = Signal()
+    """A job that is not quiet began or ended."""
+    failed = Signal(str)
+    _posted = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.running: list[Job] = []
+        self._closed = False
+        self._pool = ThreadPoolExecutor(4, "background")
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[str], object] | None = None,
+        *,
+        ended: Callable[[], object] | None = None,
+        key: str | None = None,
+        quiet: bool = False,
+        on: Executor | None = None,
+    ) -> Job:
+        """Run `work` on a background thread, or `on` a device's own.
+
+        `failed` takes the message in place of the window's banner. `ended` is called last, however
+        the job went. A job cancels the earlier ones with its `key`. A `quiet` one shows no progress.
+        """
+        job = Job(title, key, quiet)
+        if self._closed:
+            return job
+        if key is not None:
+            self.cancel(key)
+
+        def run() -> T:
+            if job.cancelled:
+                raise Cancelled
+            return work(job.progress)
+
+        self.running.append(job)
+        future = (on or self._pool).submit(run)
+        future.add_done_callback(lambda ran: self.post(partial(self._end, job, ran, done, failed, ended)))
+        if not quiet:
+            self.changed.emit()
+        return job
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread: make the call on the UI thread."""
+        if not self._closed:
+            self._posted.emit(call)
+
+    def cancel(self, key: str) -> None:
+        for job in self.running:
+            if job.key == key:
+                job.cancel()
+
+    def is_running(self, key: str) -> bool:
+        return any(job.key == key and not job.cancelled for job in self.running)
+
+    def close(self) -> None:
+        self._closed = True
+        for job in self.running:
+            job.cancel()
+        self._pool.shutdown()
+
+    def _call(self, call: Callable[[], object]) -> None:
+        if not self._closed:
+            call()
+
+    def _end(
+        self,
+        job: Job,
+        future: Future[Any],
+        done: Callable[[Any], object] | None,
+        failed: Callable[[str], object] | None,
+        ended: Callable[[], object] | None,
+    ) -> None:
+        self.running.remove(job)
+        error = future.exception()
+        try:
+            if error is None:
+                if done and not job.cancelled:
+                    done(future.result())
+            elif isinstance(error, EXPECTED):
+                if not job.cancelled:
+                    (failed or self.failed.emit)(describe(error))
+            elif not isinstance(error, Cancelled):
+                raise error
+        finally:
+            if ended:
+                ended()
+            if not job.quiet:
+                self.changed.emit()
