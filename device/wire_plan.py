@@ -1,0 +1,297 @@
+"""A plan's binary form: a header, then flat tables whose rows refer to each other by index.
+
+The player checks every index once, and then uses the tables where they lie.
+"""
+
+import hashlib
+import struct
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import Annotated
+
+from device import plan as p
+from device.errors import DeviceError
+from device.formula import Formula, Operation, Var
+from device.frame_block import FrameBlock
+from device.navigation import Navigation
+from device.wire import MAGIC, NONE, U32, U64, VERSION, Digest, Flag, Name, Record
+from device.wire_messages import MAX_MESSAGE_BYTES, MAX_STAGES, Look, Navigate
+
+HOST_SORT_STAGE = "host sort"
+BUILT_IN_RESOURCES = (p.FRAME_BLOCK, p.STATUS, p.SURFACE)
+DEPLOYMENT_FILE = "deployment"
+VIEW_FILE = "view"
+
+
+class Span(Record):
+    first: U32 = 0
+    count: U32 = 0
+
+
+class NodeType(IntEnum):
+    CONSTANT = 0  # a and b are its low and high words
+    VARIABLE = 1  # a indexes the built-in variables, and then the plan's
+    OPERATION = 2  # a and b are earlier nodes
+
+
+class Node(Record):
+    type: Annotated[NodeType, "I"]
+    a: U32
+    b: U32 = 0
+    operator: U32 = 0
+
+
+class VariableRow(Record):
+    name: Name
+    initial: U64
+    limit: U64
+
+
+class ResourceType(IntEnum):
+    FRAME_BLOCK = 0  # the first three rows are always these three
+    STATUS = 1
+    SURFACE = 2
+    BUFFER = 3
+    IMAGE = 4
+
+
+class ResourceRow(Record):
+    name: Name
+    type: Annotated[ResourceType, "I"]
+    width: U32 = NONE  # a node; a buffer's size
+    height: U32 = NONE
+    format: U32 = 0
+    host: Flag = False
+    blob_bytes: U64 = 0
+    blob: Digest = b""
+
+
+class PipelineRow(Record):
+    name: Name
+    code: Span  # words; the compute or vertex shader
+    fragment_code: Span  # empty for a compute pipeline
+    constants: Span
+    blend: Flag
+
+
+class BindingRow(Record):
+    number: U32
+    kind: U32
+    resources: Span  # words
+
+
+class PassType(IntEnum):
+    DISPATCH = 0
+    DRAW = 1
+    FILL = 2
+    COPY = 3
+    BARRIER = 4
+    STAGE = 5
+    SPLIT = 6
+    HOST_SORT = 7
+    REPEAT = 8
+
+
+class PassRow(Record):
+    type: Annotated[PassType, "I"]
+    value: U32 = 0  # the pipeline, the fill word, the stage, or how many of the next rows are repeated
+    source: U32 = NONE  # a resource: what is copied or sorted, or where indirect counts are
+    offset: U32 = 0  # of the indirect counts
+    target: U32 = NONE
+    counts: Span = Span()  # words, each a node: the groups, the vertices or the repeats
+    bindings: Span = Span()
+    push: Span = Span()  # words, each a node
+
+
+class ListRow(Record):
+    name: Name
+    passes: Span
+
+
+class PlanHeader(Record):
+    """Followed by the tables, in the order of their counts."""
+
+    magic: U32
+    version: U32
+    shaders: Digest  # of the pipelines, by which the player remembers those that failed
+    features: U32
+    binding_bytes: U64
+    groups: U32
+    nodes: U32
+    variables: U32
+    resources: U32
+    pipelines: U32
+    bindings: U32
+    passes: U32
+    lists: U32
+    words: U32
+
+
+class FileHeader(Record):
+    """Opens each file in the player's store but the blobs."""
+
+    magic: U32 = MAGIC
+    version: U32 = VERSION
+
+
+class StoredView(Record):
+    header: FileHeader
+    look: Look
+    navigate: Navigate
+
+
+class EncodedPlan:
+    """`data`, with the names behind the indices in the player's answers."""
+
+    def __init__(self, plan: p.Plan) -> None:
+        self.plan = plan
+        self.resources = [
+            *BUILT_IN_RESOURCES,
+            *(r.name for r in plan.buffers),
+            *(r.name for r in plan.images),
+        ]
+        self.lists = list(plan.lists)
+        self.stages: list[str] = []
+        self._variables = [v.name for v in p.BUILT_IN_VARIABLES] + [v.name for v in plan.variables]
+        self._nodes: dict[Node, int] = {}
+        self._bindings: list[BindingRow] = []
+        self._passes: list[PassRow] = []
+        self._words = bytearray()
+        self._code: dict[bytes, Span] = {}
+
+        pipelines = [self._pipeline(pipeline) for pipeline in plan.pipelines]
+        shaders = hashlib.sha256(self._words).digest()
+        resources = [ResourceRow(name, ResourceType(i)) for i, name in enumerate(BUILT_IN_RESOURCES)]
+        resources += [*map(self._buffer, plan.buffers), *map(self._image, plan.images)]
+        lists = [ListRow(name, self._add_passes(passes)) for name, passes in plan.lists.items()]
+        variables = [VariableRow(v.name, v.initial, v.limit) for v in plan.variables]
+        tables: list[Sequence[Record]] = [
+            *(list(self._nodes), variables, resources, pipelines, self._bindings, self._passes, lists)
+        ]
+        limits = plan.limits
+        header = PlanHeader.layout.pack(
+            *(MAGIC, VERSION, shaders, limits.features, limits.binding_bytes, limits.groups),
+            *(*map(len, tables), len(self._words) // 4),
+        )
+        self.data = b"".join([header, *(row.pack() for table in tables for row in table), self._words])
+        if len(self.stages) > MAX_STAGES or len(self.data) > MAX_MESSAGE_BYTES:
+            raise DeviceError(
+                f"The plan has {len(self.stages)} stages and {len(self.data)} bytes besides its buffers. "
+                f"A phone takes at most {MAX_STAGES} and {MAX_MESSAGE_BYTES}."
+            )
+
+    def blob(self, resource: int) -> p.Blob:
+        blob = self.plan.buffers[resource - len(BUILT_IN_RESOURCES)].contents
+        assert blob is not None
+        return blob
+
+    def _node(self, formula: Formula) -> int:
+        if isinstance(formula, Var):
+            node = Node(NodeType.VARIABLE, self._variables.index(formula.name))
+        elif isinstance(formula, Operation):
+            left, right = self._node(formula.left), self._node(formula.right)
+            node = Node(NodeType.OPERATION, left, right, formula.operator)
+        else:
+            node = Node(NodeType.CONSTANT, formula & NONE, formula >> 32)
+        return self._nodes.setdefault(node, len(self._nodes))
+
+    def _add_bytes(self, data: bytes) -> Span:
+        self._words += data
+        return Span((len(self._words) - len(data)) // 4, len(data) // 4)
+
+    def _add_words(self, words: Iterable[int]) -> Span:
+        return self._add_bytes(b"".join(struct.pack("<I", word & NONE) for word in words))
+
+    def _add_code(self, spirv: bytes) -> Span:
+        if spirv not in self._code:
+            self._code[spirv] = self._add_bytes(spirv)
+        return self._code[spirv]
+
+    def _pipeline(self, it: p.ComputePipeline | p.GraphicsPipeline) -> PipelineRow:
+        constants = self._add_words(it.constants)
+        if isinstance(it, p.ComputePipeline):
+            return PipelineRow(it.name, self._add_code(it.spirv), Span(), constants, False)
+        vertex, fragment = self._add_code(it.vertex_spirv), self._add_code(it.fragment_spirv)
+        return PipelineRow(it.name, vertex, fragment, constants, it.blend)
+
+    def _buffer(self, it: p.Buffer) -> ResourceRow:
+        size, digest = (it.contents.data.nbytes, it.contents.digest) if it.contents else (0, b"")
+        return ResourceRow(it.name, ResourceType.BUFFER, self._node(it.size), NONE, 0, it.host, size, digest)
+
+    def _image(self, it: p.Image) -> ResourceRow:
+        return ResourceRow(
+            it.name, ResourceType.IMAGE, self._node(it.width), self._node(it.height), it.format
+        )
+
+    def _stage(self, name: str) -> int:
+        if name not in self.stages:
+            self.stages.append(name)
+        return self.stages.index(name)
+
+    def _add_passes(self, passes: Sequence[p.Pass]) -> Span:
+        first = len(self._passes)
+        for it in passes:
+            self._passes.append(self._pass(it))
+            if isinstance(it, p.Repeat):
+                self._add_passes(it.passes)
+        return Span(first, len(self._passes) - first)
+
+    def _pass(self, it: p.Pass) -> PassRow:
+        resource = self.resources.index
+        match it:
+            case p.Dispatch():
+                return self._shader_pass(PassType.DISPATCH, it, it.groups, NONE)
+            case p.Draw():
+                counts = it.vertices if isinstance(it.vertices, p.Indirect) else (it.vertices,)
+                return self._shader_pass(PassType.DRAW, it, counts, resource(it.target))
+            case p.Fill():
+                return PassRow(PassType.FILL, it.value & NONE, target=resource(it.buffer))
+            case p.Copy():
+                return PassRow(PassType.COPY, source=resource(it.source), target=resource(it.target))
+            case p.Barrier():
+                return PassRow(PassType.BARRIER)
+            case p.Stage():
+                return PassRow(PassType.STAGE, self._stage(it.name))
+            case p.Split():
+                return PassRow(PassType.SPLIT)
+            case p.HostSort():
+                stage = self._stage(HOST_SORT_STAGE)
+                return PassRow(PassType.HOST_SORT, stage, resource(it.keys), target=resource(it.indices))
+            case p.Repeat():
+                return PassRow(
+                    PassType.REPEAT, len(it.passes), counts=self._add_words([self._node(it.count)])
+                )
+
+    def _shader_pass(
+        self, kind: PassType, it: p.Dispatch | p.Draw, counts: Sequence[Formula] | p.Indirect, target: int
+    ) -> PassRow:
+        pipeline = [pipeline.name for pipeline in self.plan.pipelines].index(it.pipeline)
+        bindings = Span(len(self._bindings), len(it.bindings))
+        for binding in it.bindings:
+            resources = self._add_words(map(self.resources.index, binding.resources))
+            self._bindings.append(BindingRow(binding.number, binding.kind, resources))
+        push = self._add_words(map(self._node, it.push))
+        if isinstance(counts, p.Indirect):
+            source = self.resources.index(counts.buffer)
+            return PassRow(kind, pipeline, source, counts.offset, target, Span(), bindings, push)
+        return PassRow(
+            kind, pipeline, NONE, 0, target, self._add_words(map(self._node, counts)), bindings, push
+        )
+
+
+def encode_deployment(plans: Sequence[p.Plan]) -> bytes:
+    """Plans for one scene, each after its length. A player shows the first whose shaders work there."""
+    encoded = [EncodedPlan(plan).data for plan in plans]
+    return FileHeader().pack() + b"".join(struct.pack("<I", len(data)) + data for data in encoded)
+
+
+def store_files(
+    plans: Sequence[p.Plan], block: FrameBlock, navigation: Navigation
+) -> dict[str, bytes | memoryview]:
+    """The files of a store that holds this deployment, by name. An exported app has them as its assets."""
+    blobs = (buffer.contents for plan in plans for buffer in plan.buffers if buffer.contents)
+    return {
+        DEPLOYMENT_FILE: encode_deployment(plans),
+        VIEW_FILE: StoredView(FileHeader(), Look(block.pack(), 0), Navigate(navigation.pack())).pack(),
+        **{blob.digest.hex(): blob.data for blob in blobs},
+    }
