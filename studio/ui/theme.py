@@ -28,7 +28,7 @@ QMainWindow::separator:hover {{ background: {ACCENT}; }}
 QMenuBar {{ background: {PANEL}; padding: 1px 4px; }}
 QMenuBar::item {{ padding: 3px 8px; border-radius: 4px; }}
 QMenuBar::item:selected {{ background: {RAISED}; }}
-QToolBar {{ background: {PANEL}; border: 0; border-bottom: 1px solid {BASE}; padding: 3px 4px; spacing: 2px; }}
+QToolBar {{ background: {PANEL}; border: 0; border-bottom: 1px solid {BASE}; padding: 3px; spacing: 2px; }}
 QToolBar::separator {{ background: {LINE}; width: 1px; margin: 4px 6px; }}
 QToolBar QToolButton {{ border: 0; border-radius: 4px; padding: 4px 5px; }}
 QToolBar QToolButton:hover {{ background: {RAISED}; }}

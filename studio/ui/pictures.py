@@ -1,0 +1,58 @@
+"""The values in which pixels and timings reach the UI thread."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QImage
+
+from device.interface import Timing
+from studio.cameras.model import Camera
+
+Pixels = NDArray[np.uint8]
+
+
+def to_image(pixels: Pixels) -> QImage:
+    """A copy of (h, w, 3) pixels in the format that Qt paints fastest. Safe on any thread."""
+    rows = np.ascontiguousarray(pixels)
+    height, width, _ = rows.shape
+    image = QImage(rows.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def view_key(camera: Camera) -> tuple[Any, ...]:
+    """Equal for cameras that see the same picture, whatever the number of its pixels."""
+    pose, width, height = camera.world_from_camera, camera.width, camera.height
+    lens = (camera.fx / width, camera.fy / height, camera.cx / width, camera.cy / height)
+    return (pose.rotation.tobytes(), pose.translation.tobytes(), camera.near, *(round(v, 9) for v in lens))
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    pixels: Pixels
+    image: QImage
+    camera: Camera
+    """On the picture's own pixel grid."""
+    origin: str
+    """The device that drew it, or the photo's file."""
+    draft: bool = False
+    """Smaller than was asked for, so that it came sooner."""
+    timing: Timing | None = None
+    mask: NDArray[np.bool_] | None = None
+    """False where an undistorted photo has no source."""
+
+    @staticmethod
+    def of(pixels: Pixels, camera: Camera, origin: str, **rest: Any) -> Picture:
+        return Picture(pixels, to_image(pixels), camera, origin, **rest)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    device: str
+    timing: Timing
+    camera: Camera
+    at: float
+    """`time.monotonic()` when the frame was drawn."""

@@ -1,0 +1,280 @@
+"""One device, the thread that owns it, and the renderer that the window keeps loaded on it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from device.errors import UserError
+from device.interface import Device
+from device.limits import Limits
+from device.progress import Progress
+from studio.cameras.model import Camera
+from studio.render.settings import Settings
+from studio.scene.model import Scene
+from studio.ui.jobs import Job, Jobs
+from studio.ui.pictures import Measurement, Picture
+
+if TYPE_CHECKING:
+    from studio.render.renderer import Renderer
+
+T = TypeVar("T")
+
+QUICK_MS = 60
+"""A frame that would take longer is drawn smaller first."""
+SETTLE_MS = 250
+"""How long the camera must rest before a draft is replaced."""
+SHRINKS = (1, 2, 3, 4, 6)
+SMALLEST_DRAFT = 96
+PROFILE_BATCH_S = 0.03
+MEMORY_INTERVAL_S = 1.0
+
+
+@dataclass(frozen=True)
+class Load:
+    """What a station should have on its device. Scenes compare by identity."""
+
+    scene: Scene
+    settings: Settings
+    limits: Limits | None = None
+    shaders: int = 0
+    """Counts the saved changes to the shaders' sources; 0 is the shaders as shipped."""
+
+
+class Station(QObject):
+    """Methods are called on the UI thread, except those below the line that says otherwise.
+
+    One piece of the window's own work is queued at a time, so the newest load and the newest camera win.
+    """
+
+    changed = Signal()
+    """`name`, `problem` or `ready` changed."""
+    drawn = Signal(object)  # Picture
+    measured = Signal(object)  # Measurement
+    memory_read = Signal(str, object)  # the device's name, Memory
+
+    def __init__(self, jobs: Jobs, open_device: Callable[[Progress], Device], place: str) -> None:
+        super().__init__(jobs)
+        self.place = place
+        self.name = ""
+        self.problem = ""
+        """Why nothing is drawn. It lasts until the next `show` or `retry`."""
+        self.load: Load | None = None
+        """What `run` works on."""
+        self._jobs = jobs
+        self._open_device = open_device
+        self._thread = ThreadPoolExecutor(1, place)
+        self._shown: Load | None = None
+        self._loaded: Load | None = None
+        self._camera: Camera | None = None
+        self._due: str | None = None
+        self._ms_per_pixel = 0.0
+        self._profiling = False
+        self._own_job: Job | None = None
+        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._settle.timeout.connect(self._refine)
+        # The device's thread alone touches these.
+        self._device: Device | None = None
+        self._renderer: Renderer | None = None
+        self._held: Load | None = None
+        self._memory_at = 0.0
+
+    @property
+    def ready(self) -> bool:
+        return self._shown is not None and self._loaded == self._shown and not self.problem
+
+    @property
+    def settled(self) -> bool:
+        """The last picture is the final one for the load and the camera."""
+        return self.ready and not (self._due or self._own_job or self._settle.isActive())
+
+    def show(self, load: Load | None, instead: Load | None = None) -> None:
+        """Keep `load` for work, and draw it, or `instead` if there is one."""
+        self.load = load
+        if (instead or load) != self._shown:
+            if self._own_job and not self.ready:
+                self._own_job.cancel()
+            self._shown = instead or load
+            self.retry()
+
+    def retry(self) -> None:
+        self.problem = ""
+        self.draw(self._camera)
+        self.changed.emit()
+
+    def draw(self, camera: Camera | None) -> None:
+        self._camera = camera
+        self._due = "quick" if camera else None
+        self._settle.stop()
+        self._advance()
+
+    def set_profiling(self, on: bool) -> None:
+        """Keep timing frames while the view is still."""
+        self._profiling = on
+        self._advance()
+
+    def run(
+        self,
+        title: str,
+        work: Callable[[Renderer, Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[str], object] | None = None,
+        **options: Any,
+    ) -> Job:
+        """Start a job on the device's thread, with the renderer of the project as it is now."""
+        load = self.load
+
+        def with_renderer(progress: Progress) -> T:
+            if load is None:
+                raise UserError(f"No scene is loaded on {self.place}. Open one first.")
+            return work(self._hold(load, progress), progress)
+
+        return self._jobs.start(title, with_renderer, done, failed, on=self._thread, **options)
+
+    def borrow(
+        self,
+        title: str,
+        work: Callable[[Device, Progress], T],
+        done: Callable[[T], object] | None = None,
+        failed: Callable[[str], object] | None = None,
+        **options: Any,
+    ) -> Job:
+        """Like `run`, for work that loads plans of its own. The window's is loaded again afterwards."""
+
+        def with_device(progress: Progress) -> T:
+            self._renderer = self._held = None
+            return work(self._opened(progress), progress)
+
+        job = self._jobs.start(title, with_device, done, failed, on=self._thread, **options)
+        self._loaded = None
+        self.retry()
+        return job
+
+    def close(self) -> None:
+        """Wait for the thread. Its jobs must have been cancelled."""
+        self._settle.stop()
+        self._thread.submit(self._release)
+        self._thread.shutdown()
+
+    def _advance(self) -> None:
+        load, camera = self._shown, self._camera
+        if self._own_job or self.problem or load is None:
+            return
+        if self._loaded != load:
+            work = partial(self._load, load)
+            self._start(f"Loading the scene on {self.place}", work, partial(self._on_loaded, load))
+        elif camera and self._due:
+            shrink = self._shrink(camera) if self._due == "quick" else 1
+            self._due = None
+            self._start("", partial(self._draw, load, camera, shrink), self._on_drawn)
+        elif camera and self._profiling and not self._settle.isActive():
+            self._start("", partial(self._time, load, camera), self._on_timed)
+
+    def _start(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
+        ended = partial(self._on_ended, self._shown)
+        self._own_job = self._jobs.start(
+            title,
+            work,
+            done,
+            partial(self._on_failed, self._shown),
+            ended=ended,
+            quiet=not title,
+            on=self._thread,
+        )
+
+    def _shrink(self, camera: Camera) -> int:
+        cost = self._ms_per_pixel * camera.width * camera.height
+        usable = [k for k in SHRINKS if k == 1 or max(camera.width, camera.height) >= k * SMALLEST_DRAFT]
+        return next((k for k in usable if cost <= QUICK_MS * k * k), usable[-1])
+
+    def _refine(self) -> None:
+        self._due = "whole"
+        self._advance()
+
+    def _on_loaded(self, load: Load, name: str) -> None:
+        self._loaded, self.name = load, name
+        self.changed.emit()
+
+    def _on_drawn(self, result: tuple[Picture, float]) -> None:
+        picture, self._ms_per_pixel = result
+        if picture.draft and not self._due:
+            self._settle.start()
+        self.drawn.emit(picture)
+        if picture.timing and not picture.draft:
+            self.measured.emit(Measurement(self.name, picture.timing, picture.camera, time.monotonic()))
+
+    def _on_timed(self, measurements: list[Measurement]) -> None:
+        for measurement in measurements:
+            self.measured.emit(measurement)
+
+    def _on_failed(self, load: Load | None, message: str) -> None:
+        if load == self._shown:
+            self.problem, self._loaded = message, None
+            self._thread.submit(self._release)  # A lost device works again only when it is opened anew.
+            self.changed.emit()
+
+    def _on_ended(self, load: Load | None) -> None:
+        job, self._own_job = self._own_job, None
+        if job and job.cancelled and load is self._shown:
+            self._on_failed(load, f"Loading the scene on {self.place} was cancelled.")
+        self._advance()
+
+    # The rest runs on the device's thread.
+
+    def _opened(self, progress: Progress) -> Device:
+        if self._device is None:
+            self._device = self._open_device(progress)
+        return self._device
+
+    def _hold(self, load: Load, progress: Progress) -> Renderer:
+        from studio.render.renderer import Renderer
+
+        held, renderer = self._held, self._renderer
+        if renderer is not None and held == load:
+            return renderer
+        self._renderer = self._held = None
+        if renderer and held and Load(held.scene, load.settings, held.limits, held.shaders) == load:
+            renderer.configure(load.settings, progress)
+        else:
+            del renderer, held  # Two packed scenes need not be in memory at once.
+            renderer = Renderer(self._opened(progress), load.scene, load.settings, load.limits, progress)
+        self._renderer, self._held, self._memory_at = renderer, load, 0.0
+        return renderer
+
+    def _load(self, load: Load, progress: Progress) -> str:
+        return self._hold(load, progress).device.name
+
+    def _draw(self, load: Load, camera: Camera, shrink: int, progress: Progress) -> tuple[Picture, float]:
+        renderer = self._hold(load, progress)
+        camera = camera.scaled_to(-(-camera.width // shrink), -(-camera.height // shrink))
+        frame = renderer.render(camera)
+        if shrink == 1:
+            self._report_memory(renderer.device)
+        picture = Picture.of(frame.pixels, camera, frame.device, draft=shrink > 1, timing=frame.timing)
+        return picture, (frame.timing.gpu_ms or frame.timing.frame_ms) / (camera.width * camera.height)
+
+    def _time(self, load: Load, camera: Camera, progress: Progress) -> list[Measurement]:
+        renderer = self._hold(load, progress)
+        measurements: list[Measurement] = []
+        until = time.monotonic() + PROFILE_BATCH_S
+        while not measurements or measurements[-1].at < until:
+            timing = renderer.time(camera)
+            measurements.append(Measurement(renderer.device.name, timing, camera, time.monotonic()))
+        self._report_memory(renderer.device)
+        return measurements
+
+    def _report_memory(self, device: Device) -> None:
+        if time.monotonic() - self._memory_at >= MEMORY_INTERVAL_S:
+            self._memory_at = time.monotonic()
+            self._jobs.post(partial(self.memory_read.emit, device.name, device.memory()))
+
+    def _release(self) -> None:
+        device, self._device, self._renderer, self._held = self._device, None, None, None
+        if device is not None:
+            device.close()
