@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 Doubles = NDArray[np.float64]
+
+Split = Literal["train", "test", "extra", "unknown"]
+"""`extra` was added after training. `unknown` may or may not have been trained on."""
 
 DATASET_NEAR = 0.2
 """Trainers skip splats nearer than this, so a dataset's camera must too."""
@@ -38,6 +43,18 @@ class Pose:
         return Pose(np.stack([right, np.cross(forward, right), forward], axis=1), eye)
 
 
+@dataclass(frozen=True)
+class Distortion:
+    """How a photo departs from its camera's pinhole view.
+
+    `opencv` has k1 k2 p1 p2 k3 k4 k5 k6, and `fisheye` has k1 k2 k3 k4. Any other model is COLMAP's of
+    that name, which is kept but cannot be undone.
+    """
+
+    model: str
+    coefficients: tuple[float, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Camera:
     name: str
@@ -49,6 +66,25 @@ class Camera:
     width: int
     height: int
     near: float = DATASET_NEAR
+    distortion: Distortion | None = None  # of the photo; a render is always a pinhole view
+    photo: Path | None = None
+    split: Split | None = None
+    fitted: bool = False  # the pose was fitted to the photo, so its score does not compare with papers
+
+    @property
+    def intrinsics(self) -> Doubles:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def rays(self, pixels: NDArray[np.floating]) -> Doubles:
+        """The point at z = 1 behind each of (..., 2) pixel positions, in the camera's axes."""
+        xy = (pixels - np.array([self.cx, self.cy])) / np.array([self.fx, self.fy])
+        return np.concatenate([xy, np.ones_like(xy[..., :1])], axis=-1)
+
+    def project(self, world_points: NDArray[np.floating]) -> Doubles:
+        """The pixel position of each of (..., 3) points; NaN behind the camera."""
+        points = self.world_from_camera.inverse().apply(world_points)
+        z = np.where(points[..., 2:] > 0, points[..., 2:], np.nan)
+        return points[..., :2] / z * np.array([self.fx, self.fy]) + np.array([self.cx, self.cy])
 
     def scaled_to(self, width: int, height: int) -> Camera:
         """The same view on a photo's pixel grid: each axis is scaled on its own."""

@@ -1,0 +1,1 @@
+"""Making poses fit their photos."""

@@ -1,0 +1,148 @@
+"""Checked values out of a camera file. A `ValueError` here says what is wrong; `blaming` adds where."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from device.errors import UserError
+from studio.cameras.limits import MAX_CAMERAS, MAX_JSON_BYTES, MAX_SIDE
+from studio.cameras.model import Camera, Distortion, Doubles, Pose, Split
+from studio.files import atomic_write
+
+VERSION = 1
+"""Of the keys that we add to other people's formats, under `splatscope`."""
+
+_LARGEST = 1e15
+_COEFFICIENTS = {"opencv": 8, "fisheye": 4}
+
+
+@contextmanager
+def blaming(where: object, remedy: str = "Mend it, or export the cameras again.") -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise UserError(f"{where}: {str(error).rstrip('.')}. {remedy}") from error
+
+
+def read_json(path: Path) -> Any:
+    """In any Unicode encoding. Refuses what would unpack to far more than the most cameras need."""
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise UserError(f"{path} is larger than {MAX_JSON_BYTES >> 20} MB. Split it into smaller files.")
+    data = path.read_bytes()
+    if data.count(b"[") + data.count(b"{") > 10 * MAX_CAMERAS or data.count(b",") > 50 * MAX_CAMERAS:
+        raise UserError(f"{path} holds more than {MAX_CAMERAS:,} cameras would. Split it into smaller files.")
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise UserError(
+            f"{path} is not valid JSON: {error}. If it was cut short, copy or export it again."
+        ) from error
+
+
+def write_json(path: Path, value: Any) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+
+
+def record(value: Any, what: str) -> dict[str, Any]:
+    """A JSON object, with its keys in lower case and its nulls left out."""
+    if not isinstance(value, dict):
+        raise ValueError(f"{what} is not a JSON object")
+    return {key.strip().lower(): item for key, item in value.items() if item is not None}
+
+
+def needed(entry: Mapping[str, Any], key: str) -> Any:
+    if key not in entry:
+        raise ValueError(f"`{key}` is missing")
+    return entry[key]
+
+
+def text(value: Any, what: str) -> str:
+    if isinstance(value, bool) or not isinstance(value, str | int) or "\0" in str(value) or value == "":
+        raise ValueError(f"`{what}` is not a name")
+    return str(value)
+
+
+def number(value: Any, what: str) -> float:
+    try:
+        result = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not abs(result) < _LARGEST:
+        raise ValueError(f"`{what}` is {str(value)[:40]!r}, where a finite number is needed")
+    return result
+
+
+def numbers(value: Any, what: str, *shapes: tuple[int, ...]) -> Doubles:
+    """An array of one of the shapes, from nested lists or a flat one."""
+    try:
+        array = np.array(value, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        array = np.empty(0)
+    for shape in shapes:
+        if array.shape in (shape, (math.prod(shape),)) and np.abs(array).max() < _LARGEST:
+            return array.reshape(shape)
+    raise ValueError(f"`{what}` is not {'×'.join(map(str, shapes[0]))} finite numbers")
+
+
+def checked_count(count: int) -> int:
+    if count > MAX_CAMERAS:
+        raise ValueError(f"it declares {count:,} cameras, and the limit is {MAX_CAMERAS:,}")
+    return count
+
+
+def side(value: Any, what: str) -> int:
+    pixels = round(number(value, what))
+    if not 1 <= pixels <= MAX_SIDE:
+        raise ValueError(f"`{what}` is {pixels:,} pixels, and must be from 1 to {MAX_SIDE:,}")
+    return pixels
+
+
+def focal(value: Any, what: str) -> float:
+    length = number(value, what)
+    if length < 1e-3:
+        raise ValueError(f"the focal length `{what}` is {length:g}, and must be positive")
+    return length
+
+
+def pose(rotation: Doubles, translation: Doubles) -> Pose:
+    """Rounding and a uniform scale are taken out of the rotation. A mirror stays, for `align` to find."""
+    if np.abs(rotation @ rotation.T - np.eye(3)).max() > 1e-9:
+        left, scales, right = np.linalg.svd(rotation)
+        if not scales[2] > 0.95 * scales[0]:
+            raise ValueError("its rotation matrix is stretched or sheared")
+        rotation = left @ right
+    return Pose(rotation, translation)
+
+
+def distortion(model: str, coefficients: Sequence[Any]) -> Distortion | None:
+    values = [number(value, "distortion") for value in coefficients]
+    count = _COEFFICIENTS.get(model, len(values))
+    if len(values) > count:
+        raise ValueError(f"the {model} lens has {count} coefficients, not {len(values)}")
+    if model == "opencv" and not any(values):
+        return None
+    return Distortion(model, (*values, *[0.0] * (count - len(values))))
+
+
+def marks_of(camera: Camera) -> dict[str, Any]:
+    """What we know of a camera that no format has a place for."""
+    marks: dict[str, Any] = {"version": VERSION, "split": camera.split, "fitted": camera.fitted}
+    return {key: value for key, value in marks.items() if value}
+
+
+def read_marks(value: Any) -> tuple[Split | None, bool]:
+    """The split, and whether the pose was fitted."""
+    marks = record(value, "`splatscope`")
+    if (version := number(marks.get("version", VERSION), "version")) > VERSION:
+        raise ValueError(f"a newer Splatscope wrote it (version {version:g}; this one reads {VERSION})")
+    split = marks.get("split")
+    split = split.lower() if isinstance(split, str) else split
+    if split not in (None, *get_args(Split)):
+        raise ValueError(f"`split` is {str(split)[:40]!r}, not one of {', '.join(get_args(Split))}")
+    return split, bool(marks.get("fitted"))
