@@ -34,7 +34,8 @@ class Scene:
     sh_dc: Floats  # (n, 3)
     sh_rest: Floats  # (n, 3, 0 | 3 | 8 | 15); the bands that a splat lacks are zero
     antialiased: bool = False
-    up: Vector | None = None  # where the file says
+    up: Vector | None = None  # where the file says, or the user
+    up_chosen: bool = False  # the user's word outranks the cameras; a file's does not
     dropped: int = 0  # splats of the file that could not be drawn
     notes: tuple[str, ...] = ()  # what the user should know about how the file was read
     mapping: SceneFile | None = field(default=None, repr=False)  # the file that the arrays are views of
@@ -57,6 +58,10 @@ class Scene:
         }
         return Scene(**arrays, **about)
 
+    @staticmethod
+    def bytes_for(count: int, coefficients: int) -> int:
+        return count * 4 * (14 + 3 * coefficients)
+
     def __len__(self) -> int:
         return len(object.__getattribute__(self, "positions"))
 
@@ -66,7 +71,7 @@ class Scene:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in self.arrays)
+        return Scene.bytes_for(len(self), self.sh_rest.shape[2])
 
     @property
     def sh_degree(self) -> int:

@@ -1,10 +1,12 @@
 """The file behind a scene: its bytes, and whether it is still the file that was read."""
 
+import io
 import mmap
 import os
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from device.errors import UserError
 
@@ -41,6 +43,13 @@ class SceneFile:
                 weakref.finalize(self, os.close, self._descriptor)
             else:
                 self.data = file.read(status.st_size)
+
+    def reader(self) -> BinaryIO:
+        """The bytes as a stream from their start. Plain reads, which a rewritten file cannot crash."""
+        if not self.mapped:
+            return io.BytesIO(self.data)
+        os.lseek(self._descriptor, 0, os.SEEK_SET)
+        return open(self._descriptor, "rb", closefd=False)
 
     def check(self) -> None:
         if not self.mapped:

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from device.progress import Progress
 from studio.scene.chunks import map_chunks, slices
+from studio.scene.formats.decoding import DISCS, OPACITY_CUT, SH_CUT, dc_from_colour, logit
 from studio.scene.formats.ply_file import PlyFile, Records
 from studio.scene.limits import BadScene, check_count
 from studio.scene.model import Floats, Scene, Vector
-from studio.scene.sh import COEFFICIENTS, SH_C0
+from studio.scene.sh import COEFFICIENTS
 from studio.scene.validity import drop_undrawable
 
 POSITION = ["x", "y", "z"]
@@ -22,8 +23,6 @@ SCALE = ["scale_0", "scale_1", "scale_2"]
 ROTATION = ["rot_0", "rot_1", "rot_2", "rot_3"]
 RGB = ["red", "green", "blue"]
 
-SH_CUT = "Spherical harmonics above degree 3 were left out."
-_DISCS = "This 2DGS scene is drawn as flat 3D splats, which only approximates its trainer's picture."
 # Brush's words for them.
 _VERTICAL_AXES: dict[str, Vector] = {"x": (1.0, 0.0, 0.0), "y": (0.0, -1.0, 0.0), "z": (0.0, 0.0, -1.0)}
 
@@ -53,12 +52,18 @@ def read(ply: PlyFile, progress: Progress) -> Scene:
     else:
         log_scales = np.full((len(records), 3), -np.inf, np.float32)
         log_scales[:, :2] = floats(SCALE[:2])
-        notes += (_DISCS,)
+        notes += (DISCS,)
+    if "opacity_linear" in names:
+        opacities = floats(["opacity_linear"])[:, 0]
+        logits = logit(opacities)
+        notes += (OPACITY_CUT,) * bool((opacities > 1).any())
+    else:
+        logits = floats(["opacity"])[:, 0]
     scene = Scene(
         positions=floats(POSITION),
         log_scales=log_scales,
         wxyz=floats(ROTATION),
-        opacity_logits=floats(["opacity"])[:, 0],
+        opacity_logits=logits,
         sh_dc=floats(DC) if set(DC) <= set(names) else _dc_from_rgb(floats(RGB), records.dtype["red"]),
         sh_rest=floats(rest).reshape(len(records), 3, len(rest) // 3),
         notes=notes,
@@ -79,10 +84,14 @@ def _splat_properties(ply: PlyFile) -> tuple[str, ...]:
         kind = "a mesh" if mesh else "a point cloud"
         raise BadScene(f"is {kind}, not a splat scene: its vertices have no scale or rotation. {remedy}")
     colour = RGB if set(RGB) <= set(names) else DC
-    missing = [name for name in (*POSITION, *colour, "opacity", *SCALE[:2], *ROTATION) if name not in names]
-    if missing:
-        raise BadScene(f"lacks the splat properties {', '.join(missing)}. Export it as a standard 3DGS .ply.")
+    opacity = "opacity_linear" if "opacity_linear" in names else "opacity"
+    require(names, [*POSITION, *colour, opacity, *SCALE[:2], *ROTATION])
     return names
+
+
+def require(names: tuple[str, ...], needed: list[str]) -> None:
+    if missing := [name for name in needed if name not in names]:
+        raise BadScene(f"lacks the splat properties {', '.join(missing)}. Export it as a standard 3DGS .ply.")
 
 
 def rest_names(names: tuple[str, ...]) -> tuple[list[str], tuple[str, ...]]:
@@ -102,12 +111,17 @@ def rest_names(names: tuple[str, ...]) -> tuple[list[str], tuple[str, ...]]:
 
 def columns(records: Records, names: list[str]) -> NDArray[Any]:
     """The named properties as an (n, len(names)) table, in a type that holds them all."""
-    fields = records.dtype.fields or {}
-    kind = fields[names[0]][0] if names else np.dtype(np.uint8)
-    if any(field[0] != kind for field in fields.values()) and names:
+    fields = [(records.dtype.fields or {})[name] for name in names]
+    kind = fields[0][0]
+    if any(field[0] != kind for field in fields):
         return structured_to_unstructured(records[names])
-    table = records.view(np.uint8).reshape(len(records), records.itemsize).view(kind)
-    return table.take([fields[name][1] // kind.itemsize for name in names], axis=1)
+    first = min(field[1] for field in fields)
+    steps, gaps = np.divmod([field[1] - first for field in fields], kind.itemsize)
+    if gaps.any():
+        return np.stack([records[name] for name in names], axis=1)
+    shape, strides = (len(records), steps.max() + 1), (records.itemsize, kind.itemsize)
+    span = np.ndarray(shape, kind, records, first, strides)
+    return span if np.array_equal(steps, range(len(names))) else span.take(steps, axis=1)
 
 
 def _view(records: Records, names: list[str]) -> Floats | None:
@@ -120,12 +134,10 @@ def _view(records: Records, names: list[str]) -> Floats | None:
 
 
 def _dc_from_rgb(rgb: Floats, stored: np.dtype) -> Floats:
-    white = 1 if stored.kind == "f" else 65535 if stored == np.dtype(stored.byteorder + "u2") else 255
-    # Nothing says which range a float or a wide integer uses, but no colour of 0 to 1 is typically above 2.
-    if stored.itemsize > 1:
-        typical = np.median(np.nan_to_num(rgb[:: len(rgb) // 4096 + 1]).max(axis=1))
-        white = 65535 if typical > 255 else 255 if typical > 2 or white > 1 else 1
-    return (rgb / np.float32(white) - 0.5) / SH_C0
+    """The header does not say what white is in a float or a wide integer, so the values must."""
+    bright = np.quantile(np.nan_to_num(rgb[:: len(rgb) // 4096 + 1]), 0.95, method="lower")
+    white = 1 if stored.kind == "f" and bright < 4 else 255 if bright < 1024 else 65535
+    return dc_from_colour(rgb / np.float32(white))
 
 
 def with_comments(scene: Scene, ply: PlyFile) -> Scene:
@@ -133,6 +145,8 @@ def with_comments(scene: Scene, ply: PlyFile) -> Scene:
     for comment in ply.comments:
         if re.fullmatch(r"splatrendermode: ?mip|(postshot\.)?anti_?alias(ed|ing)[ :=]+(1|true)", comment):
             scene = replace(scene, antialiased=True)
+        elif comment == "splatrendermode: 2dgs" and DISCS not in scene.notes:
+            scene = replace(scene, notes=(*scene.notes, DISCS))
         elif comment.startswith("vertical axis:"):
             scene = replace(scene, up=_vertical_axis(comment.partition(":")[2].strip()))
     return scene
@@ -146,7 +160,7 @@ def _vertical_axis(text: str) -> Vector | None:
     return (x, y, z) if 1e-6 < abs(x) + abs(y) + abs(z) < 1e6 else None
 
 
-def write(scene: Scene, file: BinaryIO, progress: Progress) -> None:
+def write(scene: Scene, file: BinaryIO, progress: Progress) -> tuple[str, ...]:
     """In the original trainer's order, its unused normals included: some viewers count on both."""
     rest = [f"f_rest_{i}" for i in range(3 * COEFFICIENTS[scene.sh_degree])]
     names = [*POSITION, "nx", "ny", "nz", *DC, *rest, "opacity", *SCALE, *ROTATION]
@@ -163,3 +177,4 @@ def write(scene: Scene, file: BinaryIO, progress: Progress) -> None:
         table = (s.positions, np.zeros_like(s.positions), s.sh_dc, flat_rest, s.opacity_logits[:, None])
         file.write(np.concatenate((*table, s.log_scales, s.wxyz), axis=1, dtype="<f4").data)
         progress("Writing", part.stop / len(scene))
+    return ()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from device.progress import Progress
-from studio.scene.limits import MAX_HEADER_BYTES, BadScene, cut_short, damaged
+from studio.scene.limits import MAX_HEADER_BYTES, BadScene, cut_short, damaged, unknown_version
 from studio.scene.source import SceneFile
 
 Records = NDArray[np.void]
@@ -95,7 +95,7 @@ class PlyFile:
                 self.comments.append(" ".join(words))
             case ["format", encoding, version] if encoding in _ORDERS and not self._encoding:
                 if float(version) != 1:
-                    raise BadScene(f"is PLY version {version[:20]}, and only 1.0 is known. Export it as 1.0.")
+                    raise unknown_version("PLY", version, "1.0")
                 self._encoding = encoding
             case ["element", name, count] if int(count) >= 0 and name not in self.elements:
                 self.elements[name] = Element(int(count), [])

@@ -1,0 +1,43 @@
+"""Moves, turns and scales splats, so that from a camera moved the same way they look the same."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from device.progress import Progress, silent
+from studio.cameras.model import Doubles, Similarity
+from studio.scene.chunks import map_chunks
+from studio.scene.model import Floats, Scene
+from studio.scene.sh import turn_matrix
+
+
+def transformed(scene: Scene, new_from_old: Similarity, progress: Progress = silent) -> Scene:
+    """The rotation may also mirror. An array that does not change is shared with `scene`."""
+    rotation, count = new_from_old.rotation, scene.sh_rest.shape[2]
+    changes = {"positions": new_from_old.apply}
+    if new_from_old.scale != 1:
+        changes["log_scales"] = lambda log_scales: log_scales + np.float32(np.log(new_from_old.scale))
+    if not np.array_equal(rotation, np.eye(3)):
+        # A Gaussian is symmetric about its centre, so mirroring it is the same as turning it by -rotation.
+        quaternions = _quaternion_matrix(rotation * np.sign(np.linalg.det(rotation)))
+        harmonics = turn_matrix(rotation)[:count, :count].astype(np.float32)
+        changes["wxyz"] = lambda wxyz: wxyz @ quaternions
+        changes["sh_rest"] = lambda rest: (rest.reshape(3 * len(rest), count) @ harmonics).reshape(rest.shape)
+    made: dict[str, Floats] = {name: np.empty(getattr(scene, name).shape, np.float32) for name in changes}
+
+    def change(part: slice) -> None:
+        for name, function in changes.items():
+            made[name][part] = function(getattr(scene, name)[part])
+
+    # In chunks this small, BLAS starts no threads of its own to fight with ours.
+    map_chunks(change, len(scene), progress, "Moving splats", rows=1024 if "wxyz" in changes else 16384)
+    return replace(scene, **made)  # type: ignore[arg-type]
+
+
+def _quaternion_matrix(rotation: Doubles) -> NDArray[np.float32]:
+    """Multiplies a `wxyz` row by the rotation's quaternion, from the left."""
+    from scipy.spatial.transform import Rotation
+
+    x, y, z, w = Rotation.from_matrix(rotation).as_quat()
+    return np.array([[w, x, y, z], [-x, w, z, -y], [-y, -z, w, x], [-z, y, -x, w]], np.float32)
