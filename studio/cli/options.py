@@ -27,8 +27,9 @@ from studio.render.settings import Background, Pipeline, Settings, Shading, Sort
 
 if TYPE_CHECKING:
     from device.interface import Device
-    from studio.project import Project
+    from studio.project.model import Project
     from studio.render.renderer import Renderer
+    from studio.scene.model import Scene
 
 Callback = Callable[..., Any]
 Decorator = Callable[[Callback], Callback]
@@ -76,14 +77,22 @@ class Source:
     images: Path | None
 
     def open(self) -> Project:
-        """Read the project, and print what the user should know about it."""
-        from studio.project import open_project
+        """Find the project's files and read its cameras, and print what the user should know."""
+        from studio.project.open import open_project
 
-        with progress_bar() as progress:
-            project = open_project(self.scene, self.cameras, self.images, progress=progress)
+        project = open_project(self.scene, self.cameras, self.images)
         for message in project.notes:
             warn(message)
         return project
+
+
+def load_scene(project: Project) -> Scene:
+    """Read the splats, and print what the user should know about them."""
+    with progress_bar() as progress:
+        scene = project.load_scene(progress)
+    for message in scene.notes:
+        warn(message)
+    return scene
 
 
 @dataclass(frozen=True)
@@ -109,11 +118,10 @@ class Drawing:
         """The project's scene, loaded on the device, which is closed afterwards."""
         from studio.render.renderer import Renderer
 
+        scene = load_scene(project)
         with self.open_device() as opened:
             with progress_bar() as progress:
-                loaded = Renderer(
-                    opened, project.scene, self.settings(project.settings), self.limits, progress
-                )
+                loaded = Renderer(opened, scene, self.settings(project.settings), self.limits, progress)
             yield loaded
 
 
