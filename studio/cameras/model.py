@@ -105,3 +105,30 @@ class Camera:
             width=width,
             height=height,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Similarity:
+    """Takes a point p of one world to `scale * rotation @ p + translation` in another."""
+
+    scale: float
+    rotation: Doubles  # (3, 3)
+    translation: Doubles  # (3,)
+
+    def inverse(self) -> Similarity:
+        return Similarity(1 / self.scale, self.rotation.T, -self.rotation.T @ self.translation / self.scale)
+
+    def __matmul__(self, other: Similarity) -> Similarity:
+        return Similarity(
+            self.scale * other.scale, self.rotation @ other.rotation, self.apply(other.translation)
+        )
+
+    def apply(self, points: NDArray[np.floating]) -> Doubles:
+        return self.scale * (points @ self.rotation.T) + self.translation
+
+    def move_pose(self, world_from_camera: Pose) -> Pose:
+        return Pose(self.rotation @ world_from_camera.rotation, self.apply(world_from_camera.translation))
+
+    def move(self, camera: Camera) -> Camera:
+        """The camera that sees in the new world what this one saw in the old."""
+        return replace(camera, world_from_camera=self.move_pose(camera.world_from_camera))

@@ -57,7 +57,9 @@ def ssim(a: Pixels, b: Pixels, mask: Mask | None = None) -> float:
 
 
 def _blurred(image: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(cv2.sepFilter2D(image, -1, _WINDOW, _WINDOW, borderType=cv2.BORDER_CONSTANT), np.float32)
+    return np.asarray(
+        cv2.sepFilter2D(image, -1, _WINDOW, _WINDOW, borderType=cv2.BORDER_CONSTANT), np.float32
+    )
 
 
 def _ssim_map(x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:

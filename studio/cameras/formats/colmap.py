@@ -67,7 +67,9 @@ def _with_marks(cameras: list[Camera], folder: Path) -> list[Camera]:
         with fields.blaming(path, "Mend or delete it."):
             fields.record(marks, "it")
             pairs = [fields.read_marks(marks.get(camera.name, {})) for camera in cameras]
-        return [replace(c, split=split, fitted=fitted) for c, (split, fitted) in zip(cameras, pairs, strict=True)]
+        return [
+            replace(c, split=split, fitted=fitted) for c, (split, fitted) in zip(cameras, pairs, strict=True)
+        ]
     if path := child(folder, "test.txt"):  # how the 3DGS trainer is told a split
         index = NameIndex(camera.name for camera in cameras)
         with fields.blaming(path):

@@ -1,7 +1,6 @@
 """transforms.json of nerfstudio, instant-ngp and Blender: camera-to-world, with y up and z back."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from studio.cameras.formats import fields
 from studio.cameras.matching import PhotoFolder
 from studio.cameras.model import Camera, Distortion, Pose, Split
 from studio.cameras.names import child, folded, parts_of
+from studio.files import relative_path
 
 _TURN_YZ = np.diag([1.0, -1.0, -1.0])
 _BLENDER_SIZE = (800, 800)
@@ -164,7 +164,9 @@ def applied(frames: Sequence[Frame]) -> tuple[Pose, float] | None:
     if "applied_transform" not in values and "applied_scale" not in values:
         return None
     with fields.blaming(frames[0].where):
-        matrix = fields.numbers(values.get("applied_transform", np.eye(4)), "applied_transform", (3, 4), (4, 4))
+        matrix = fields.numbers(
+            values.get("applied_transform", np.eye(4)), "applied_transform", (3, 4), (4, 4)
+        )
         scale = fields.focal(values.get("applied_scale", 1), "applied_scale")
         return fields.pose(matrix[:3, :3], matrix[:3, 3]), scale
 
@@ -193,15 +195,6 @@ def write(cameras: Sequence[Camera], path: Path) -> None:
             chosen = (frame for frame, camera in zip(frames, cameras, strict=True) if camera.split == split)
             document[f"{key}_filenames"] = [frame["file_path"] for frame in chosen]
     fields.write_json(path, document | {"frames": frames})
-
-
-def relative_path(path: Path, folder: Path) -> str:
-    """With forward slashes. Absolute where there is no way there, as between Windows drives."""
-    path = path.parent.resolve() / path.name
-    try:
-        return Path(os.path.relpath(path, folder.resolve())).as_posix()
-    except ValueError:
-        return path.as_posix()
 
 
 def _lens_keys(camera: Camera) -> dict[str, Any]:

@@ -1,0 +1,85 @@
+"""`splatscope eval`"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from device.errors import UserError
+from studio.cli import options, terminal
+
+if TYPE_CHECKING:
+    from studio.measure.score_results import Scores
+
+
+@click.command()
+@options.source
+@click.option(
+    "--split",
+    type=click.Choice(["test", "train", "all"], case_sensitive=False),
+    default="test",
+    show_default=True,
+    help="Which views to score.",
+)
+@click.option("--views", metavar="A,B", help="Score these views instead of a split.")
+@click.option("--worst-first", is_flag=True, help="List the views from the lowest PSNR up.")
+@click.option("--csv", type=options.PATH, metavar="FILE", help="Also write each view's scores here.")
+@click.option(
+    "--save", type=options.PATH, metavar="DIR", help="Save renders and photos for the paper's metrics.py."
+)
+@options.drawing
+@options.as_json
+def command(
+    source: options.Source,
+    split: str,
+    views: str | None,
+    worst_first: bool,
+    csv: Path | None,
+    save: Path | None,
+    drawing: options.Drawing,
+    as_json: bool,
+) -> None:
+    """Score renders against their photos: PSNR and SSIM."""
+    from dataclasses import replace
+
+    from studio.measure.score import score, with_photos
+    from studio.measure.score_files import write_csv
+
+    project = source.open()
+    names = None if views is None else [name.strip() for name in views.split(",") if name.strip()]
+    if names == []:
+        raise UserError("--views names no view. Give names with commas between them, as in 0001,0012.")
+    cameras = project.views(split, names)
+    with_photos(project, cameras)  # refuse before the scene is loaded
+    if csv:
+        options.check_output(csv, project.inputs)
+    with drawing.renderer(project) as renderer, terminal.progress_bar() as progress:
+        scores = score(renderer, project, cameras, progress, save)
+    if worst_first:
+        scores = replace(scores, views=tuple(sorted(scores.views, key=lambda view: view.psnr)))
+    if csv:
+        write_csv(scores.as_csv(), csv)
+    if as_json:
+        terminal.print_json(scores.as_json())
+    else:
+        _print_table(scores)
+    for warning in scores.warnings:
+        terminal.warn(warning)
+
+
+def _print_table(scores: Scores) -> None:
+    rows = [(v.name, v.split, v.psnr, v.ssim, "  fitted" if v.fitted else "") for v in scores.views]
+    means = scores.by_split()
+    rows += [(f"mean of {m.count}", split, m.psnr, m.ssim, "") for split, m in means.items()]
+    if len(means) > 1:
+        rows.append((f"mean of {len(scores.views)}", "all", scores.psnr, scores.ssim, ""))
+    width = max(len(row[0]) for row in rows)
+    click.echo(f"{'view':{width}}  {'split':7}  PSNR dB    SSIM")
+    for name, split, psnr, ssim, mark in rows:
+        shown = name if name.isprintable() else ascii(name)
+        click.echo(f"{shown:{width}}  {split:7}  {psnr:7.2f}  {ssim:6.4f}{mark}")
+    sizes = sorted({f"{view.size[0]}×{view.size[1]}" for view in scores.views})
+    size = sizes[0] if len(sizes) == 1 else f"{len(sizes)} sizes"
+    click.echo(f"Drawn on {scores.device} at {size}, against {scores.views[0].photo.parent}")
