@@ -114,7 +114,7 @@ def _describe(handle: Handle) -> Gpu | None:
     properties = vk.vkGetPhysicalDeviceProperties(handle)
     version, limits = properties.apiVersion, properties.limits
     both = vk.VK_QUEUE_GRAPHICS_BIT | vk.VK_QUEUE_COMPUTE_BIT
-    families = list(vk.vkGetPhysicalDeviceQueueFamilyProperties(handle))
+    families = vk.vkGetPhysicalDeviceQueueFamilyProperties(handle)  # its items die with it
     family = next((i for i, each in enumerate(families) if each.queueFlags & both == both), None)
     if family is None or version < vk.VK_MAKE_VERSION(1, 1, 0):
         return None

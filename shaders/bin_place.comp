@@ -1,0 +1,66 @@
+#version 450
+// Gives each bin's list its place, and turns the blocks' counts into the places where they start in it.
+// Writes the jobs, long ones first so that they start first, and the bins that finishing must join.
+// A workgroup takes 8 bins, and 32 threads share the blocks of each.
+#extension GL_EXT_control_flow_attributes : require
+#include "bins.glsl"
+
+layout(local_size_x = 256) in;
+
+layout(std430, binding = 6) restrict buffer Counts { uint counts[]; };
+layout(std430, binding = 8) restrict writeonly buffer Jobs { Job jobs[]; };
+layout(std430, binding = 9) restrict writeonly buffer SplitBins { uvec4 split_bins[]; };
+
+const uint BINS_AT_ONCE = 8u;
+const uint SHARES = GROUP / BINS_AT_ONCE;
+const uint SHARE_LENGTH = 16u;  // so there are at most 512 blocks
+
+shared uint share_sums[GROUP];
+shared uint list_starts[BINS_AT_ONCE];
+
+void add_jobs(uint bin, uint first, uint size, uint bins) {
+    uint parts = divide_up(size, job_length());
+    if (parts <= 1u) {
+        bool is_long = size > state.pairs / bins;
+        uint job = is_long ? atomicAdd(state.long_jobs, 1u) : job_count - 1u - atomicAdd(state.short_jobs, 1u);
+        jobs[job] = Job(bin, first, first + size, NO_PARTIAL);
+        return;
+    }
+    uint job = atomicAdd(state.long_jobs, parts), partial = atomicAdd(state.partials, parts);
+    split_bins[atomicAdd(state.split_bins, 1u)] = uvec4(bin, partial, parts, 0u);
+    uint each = divide_up(size, parts);
+    for (uint i = 0u; i < parts; i++)
+        jobs[job + i] = Job(bin, first + i * each, first + min((i + 1u) * each, size), partial + i);
+}
+
+void main() {
+    uint bins = bin_grid().x * bin_grid().y, thread = gl_LocalInvocationID.x;
+    if (FOLDED_GROUP * BINS_AT_ONCE >= bins || !frame_is_whole()) return;
+    uint column = thread % BINS_AT_ONCE, share = thread / BINS_AT_ONCE;
+    uint bin = FOLDED_GROUP * BINS_AT_ONCE + column;
+    uint blocks = bin < bins ? divide_up(drawn_splats(capacity), block_length()) : 0u;
+
+    uint held[SHARE_LENGTH], sum = 0u;
+    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
+        uint block = share * SHARE_LENGTH + i;
+        held[i] = block < blocks ? counts[block * bins + bin] : 0u;
+        sum += held[i];
+    }
+    share_sums[thread] = sum;
+    barrier();
+
+    uint place = 0u;
+    [[unroll]] for (uint i = 0u; i < SHARES - 1u; i++) place += i < share ? share_sums[i * BINS_AT_ONCE + column] : 0u;
+    bool has_total = share == SHARES - 1u && bin < bins;
+    uint size = place + sum;
+    if (has_total) list_starts[column] = atomicAdd(state.pairs_placed, size);
+    barrier();
+
+    place += list_starts[column];
+    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
+        uint block = share * SHARE_LENGTH + i;
+        if (block < blocks) counts[block * bins + bin] = place;
+        place += held[i];
+    }
+    if (has_total) add_jobs(bin, list_starts[column], size, bins);
+}

@@ -1,0 +1,57 @@
+// What the binning, blending and finishing shaders share.
+//
+// Each bin gets a list of the splats that reach it, nearest first, in the `entries` buffer. A job is
+// a stretch of one list for a bin's tiles to blend. A very long list is split into several jobs, whose
+// partial images are joined afterwards, so that no bin holds up the frame. When the lists do not fit
+// the largest binding, they are filled and blended in rounds, a window of them at a time.
+#ifndef BINS_GLSL
+#define BINS_GLSL
+#include "cells.glsl"
+#include "state.glsl"
+
+layout(push_constant) uniform Push {
+    uint capacity;
+    uint capacity_limit;
+    uint entry_capacity;
+    uint entry_limit;      // what entry_capacity can grow to
+    uint round_count;
+    uint round_index;
+    uint block_count;      // blocks of consecutive sorted splats, each binned by its own workgroups
+    uint job_count;        // the bins, and room for the extra jobs of split lists
+    uint unsplit_length;
+};
+
+const uint PARTIALS = 256u;  // bin-sized images, 16 to a row
+const uint NO_PARTIAL = 0xffffffffu;
+
+struct Job {
+    uint bin;
+    uint first;
+    uint end;
+    uint partial;
+};
+
+// Splitting at this length needs at most PARTIALS images: each holds more than half of it.
+uint least_job_length() { return state.pairs / (PARTIALS / 2u) + 1u; }
+uint job_length() { return min(max(least_job_length(), unsplit_length), entry_limit / 2u); }
+
+// A job belongs to the round in whose window it starts, so a window leaves room for one more job.
+uint window_length() { return state.pairs <= entry_capacity ? entry_capacity : entry_limit - job_length(); }
+
+uint rounds_needed() {
+    if (state.pairs_wrapped != 0u || least_job_length() > entry_limit / 2u) return 0xffffffffu;
+    return state.pairs <= entry_limit ? 1u : (state.pairs - 1u) / window_length() + 1u;
+}
+
+bool frame_is_whole() {
+    return state.visible <= capacity && min(state.pairs, entry_limit) <= entry_capacity && rounds_needed() <= round_count;
+}
+
+// The block's first sorted splat, and the one after its last.
+uint block_length() { return divide_up(max(drawn_splats(capacity), 1u), block_count * GROUP) * GROUP; }
+uvec2 block_splats(uint block) { return min(uvec2(block, block + 1u) * block_length(), drawn_splats(capacity)); }
+
+uvec2 bin_origin(uint bin) { return uvec2(bin % bin_grid().x, bin / bin_grid().x) * BIN; }
+ivec2 partial_origin(uint partial) { return ivec2(partial % 16u, partial / 16u) * int(BIN); }
+
+#endif

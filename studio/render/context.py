@@ -1,0 +1,115 @@
+"""What every stage needs to know to add its part to a plan."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import log2
+
+from device.formula import Formula, Var, greatest, least
+from device.limits import Feature, Limits
+from device.plan import Buffer, ComputePipeline
+from studio.render.constants import Constants, Shade
+from studio.render.settings import Settings, Variant
+from studio.render.shaders import Spirv
+from studio.scene.pack import CLUSTER, PackedScene
+
+CAPACITY = Var("visible splats")
+STATE = "frame state"
+
+_VARIANT_FEATURES: dict[Variant, Feature] = {
+    "baseline": Feature(0),
+    "half": Feature.FLOAT16,
+    "subgroup": Feature.FLOAT16 | Feature.SUBGROUPS,
+}
+# By the threads in a tile, each of which takes 2 x 2 pixels.
+_TILE_SIZES = {4: (4, 4), 8: (8, 4), 16: (8, 8), 32: (16, 8), 64: (16, 16)}
+_OTHER_BINDINGS = 8  # storage buffers that a shader may need beside the work arrays' pages
+TUNE: dict = {}
+
+
+def usable_variants(limits: Limits) -> list[Variant]:
+    """The shader variants that these limits allow, from the safest to the fastest."""
+    tiles = 64 * 64 // (4 * max(limits.subgroup_size, 1))
+    fits_a_subgroup = limits.subgroup_size in _TILE_SIZES and tiles <= limits.groups
+    return [
+        variant
+        for variant, needs in _VARIANT_FEATURES.items()
+        if needs in limits.features and (variant != "subgroup" or fits_a_subgroup)
+    ]
+
+
+def default_variant(limits: Limits) -> Variant:
+    # Subgroups this narrow mean a software driver, which only emulates half floats.
+    return "baseline" if 0 < limits.subgroup_size < 32 else usable_variants(limits)[-1]
+
+
+@dataclass(frozen=True)
+class Context:
+    packed: PackedScene
+    settings: Settings
+    limits: Limits
+    spirv: Spirv
+    antialiased: bool
+    variant: Variant
+    shade: Shade
+
+    @property
+    def page_bytes(self) -> int:
+        return 1 << min(self.limits.binding_bytes, self.limits.allocation_bytes).bit_length() - 1
+
+    @property
+    def splat_count(self) -> int:
+        return self.packed.cluster_count * CLUSTER
+
+    @property
+    def capacity_limit(self) -> int:
+        """The most splats in view. Projection binds every page of 36 bytes a splat at once."""
+        pages = 1
+        if Feature.BUFFER_ARRAYS in self.limits.features:
+            pages = max((self.limits.storage_buffers - _OTHER_BINDINGS) * 16 // 36, 1)
+        return min(self.splat_count, pages * self.page_bytes // 16, 1 << 28)
+
+    def page_names(self, name: str, element_bytes: int, limit: int | None = None) -> list[str]:
+        pages = -(-(limit or self.capacity_limit) * element_bytes // self.page_bytes)
+        return [name] if pages == 1 else [f"{name} {page + 1}" for page in range(pages)]
+
+    def pages(self, name: str, element_bytes: int, length: int | None = None) -> tuple[Buffer, ...]:
+        """The buffers of a work array: one element a visible splat, unless it has a fixed `length`."""
+        size: Formula = (length or CAPACITY) * element_bytes
+        return tuple(
+            Buffer(page, greatest(least(size, (i + 1) * self.page_bytes) - i * self.page_bytes, 16))
+            for i, page in enumerate(self.page_names(name, element_bytes, length))
+        )
+
+    @property
+    def constants(self) -> Constants:
+        # Elsewhere a tile is one Adreno wave.
+        threads = self.limits.subgroup_size if self.variant == "subgroup" else TUNE.get("threads", 64)
+        width, height = _TILE_SIZES[threads]
+        exact = self.settings.full_precision or self.shade >= Shade.MEASURE_DEPTH
+        return Constants(
+            page_shift=self.page_bytes.bit_length() - 1,
+            pages_16=len(self.page_names("", 16)),
+            pages_8=len(self.page_names("", 8)),
+            pages_4=len(self.page_names("", 4)),
+            weight_pages=len(self.page_names("", 4, self.splat_count)),
+            shading=self.shade,
+            antialiased=self.antialiased,
+            log2_cutoff=log2(self.settings.alpha_cutoff),
+            background=float(self.settings.background == "white"),
+            stop=1e-4 if exact else TUNE.get("stop", 1 / 64),
+            bin=TUNE.get("bin", 64),
+            cells=4 if self.capacity_limit <= 1 << 24 else 2,
+            tile_width=width,
+            tile_height=height,
+            tile_threads=threads,
+            knob_a=TUNE.get("a", 0),
+            knob_b=TUNE.get("b", 0),
+        )
+
+    def pipeline(self, name: str, source: str, *defines: str, **constants: int) -> ComputePipeline:
+        """Lists that measure get pipelines of their own, under a longer name."""
+        if self.shade >= Shade.MEASURE_DEPTH:
+            name += f" ({self.shade.name.lower().replace('_', ' ')})"
+        words = replace(self.constants, **constants).words()  # type: ignore[arg-type]
+        return ComputePipeline(name, self.spirv(source, *defines), words)

@@ -1,0 +1,81 @@
+"""Joins the renderer's stages into the frame plan for a scene, its settings and a device's limits."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Protocol, TypeVar
+
+from device.errors import UserError
+from device.limits import Feature, Limits
+from device.plan import FRAME, HEIGHT, WIDTH, Barrier, Buffer, Copy, Plan
+from studio.render import shaders
+from studio.render.constants import Shade
+from studio.render.context import Context, default_variant, usable_variants
+from studio.render.display import display_parts
+from studio.render.parts import Parts
+from studio.render.projection import projection_parts
+from studio.render.settings import Settings
+from studio.render.sorting import sorting_parts
+from studio.render.tiles import DEPTHS, tile_parts
+from studio.scene.pack import PackedScene
+
+MEASURE_DEPTH, MEASURE_WEIGHTS = "measure depth", "measure weights"
+DEPTH_PIXELS = "depth pixels"
+COUNTERS = ("visible", "pairs", "scanned_16", "tile_blends")
+"""In the order of `shaders/report.glsl` and `shaders/finish.comp`."""
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+_N = TypeVar("_N", bound=_Named)
+
+
+def plan_context(
+    packed: PackedScene, settings: Settings, limits: Limits, antialiased: bool, spirv: shaders.Spirv
+) -> Context:
+    variant = settings.variant or ("baseline" if settings.full_precision else default_variant(limits))
+    if variant not in usable_variants(limits):
+        choices = ", ".join(usable_variants(limits))
+        raise UserError(f"This device cannot run the shader variant '{variant}'. Choose from: {choices}.")
+    unused = {"baseline": Feature.FLOAT16 | Feature.SUBGROUPS, "half": Feature.SUBGROUPS}
+    limits = replace(limits, features=limits.features & ~unused.get(variant, Feature(0)))
+    return Context(packed, settings, limits, spirv, antialiased, variant, Shade[settings.shading.upper()])
+
+
+def build_plan(context: Context) -> Plan:
+    exact = replace(context, variant="baseline")
+    depths = Parts(
+        buffers=(Buffer(DEPTH_PIXELS, WIDTH * HEIGHT * 4, host=True),),
+        lists={MEASURE_DEPTH: (Barrier(), Copy(DEPTHS, DEPTH_PIXELS))},
+    )
+    parts = (
+        _tile_pipeline(context, FRAME)
+        + display_parts(context.limits, context.spirv)
+        + _tile_pipeline(replace(exact, shade=Shade.MEASURE_DEPTH), MEASURE_DEPTH)
+        + depths
+        + _tile_pipeline(replace(exact, shade=Shade.MEASURE_WEIGHTS), MEASURE_WEIGHTS)
+    )
+    return Plan(
+        context.limits,
+        _once(parts.buffers),
+        _once(parts.images),
+        _once(parts.pipelines),
+        parts.lists,
+        _once(parts.variables),
+        COUNTERS,
+    )
+
+
+def _tile_pipeline(context: Context, list_name: str) -> Parts:
+    return (
+        projection_parts(context, list_name)
+        + sorting_parts(context, list_name)
+        + tile_parts(context, list_name)
+    )
+
+
+def _once(items: Iterable[_N]) -> tuple[_N, ...]:
+    """Lists share their work arrays, and each has declared them."""
+    return tuple({item.name: item for item in items}.values())

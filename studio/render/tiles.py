@@ -1,0 +1,123 @@
+"""The last stages of the tile pipeline: lists for each bin, and blending. `shaders/bins.glsl` explains."""
+
+from device.formula import Var, divide, divide_up, greatest, least
+from device.plan import (
+    HEIGHT,
+    ROUND,
+    STATUS,
+    WIDTH,
+    Barrier,
+    Buffer,
+    Dispatch,
+    Fill,
+    Format,
+    Image,
+    Pass,
+    Repeat,
+    Split,
+    Stage,
+    Variable,
+)
+from studio.render.constants import Shade
+from studio.render.context import CAPACITY, STATE, TUNE, Context
+from studio.render.parts import FRAME_BINDING, Parts, folded, storage, storage_image
+from studio.render.projection import PAINTS, SHAPES
+from studio.render.sorting import SORTED
+
+CANVAS, SHOWN = "canvas", "shown"
+DEPTHS = "depths"
+"""The image that the list for `Shade.MEASURE_DEPTH` draws on."""
+WEIGHTS = "weights"
+WEIGHT_UNIT = 256
+"""`Shade.MEASURE_WEIGHTS` sums each splat's blend weights in WEIGHTS; a whole pixel is this much."""
+
+_ENTRY_CAPACITY, _ROUNDS = Var("bin entries"), Var("rounds")
+_COUNTS, _ENTRIES, _JOBS, _SPLIT_BINS, _PARTIALS = "bin counts", "bin lists", "jobs", "split bins", "partials"
+_PARTIAL_COUNT = 256
+_MOST_BLOCKS = 512
+_MOST_ROUNDS = 128
+_COUNTS_BYTES = 8 << 20
+_UNSPLIT_LENGTH = 1 << 15
+_VARIANT_DEFINES = {"baseline": (), "half": ("HALF",), "subgroup": ("HALF", "SUBGROUP")}
+
+
+def tile_parts(context: Context, list_name: str) -> Parts:
+    limits, constants = context.limits, context.constants
+    depth, weights = context.shade == Shade.MEASURE_DEPTH, context.shade == Shade.MEASURE_WEIGHTS
+    bins = divide_up(WIDTH, constants.bin) * divide_up(HEIGHT, constants.bin)
+    most_blocks = min(TUNE.get("bin_blocks", _MOST_BLOCKS), context.packed.cluster_count)
+    blocks = greatest(least(divide(min(context.page_bytes, _COUNTS_BYTES) // 4, bins), most_blocks), 1)
+    jobs = bins + _PARTIAL_COUNT // 2
+    entry_limit = min(context.page_bytes // 4, 1 << 26)
+    # Partial images are too coarse for depths, and a splat's weight depends on all those before it.
+    unsplit = entry_limit if depth or weights else TUNE.get("unsplit", _UNSPLIT_LENGTH)
+    push = (CAPACITY, context.capacity_limit, _ENTRY_CAPACITY, entry_limit, _ROUNDS)
+    once, each_round = (*push, 0, blocks, jobs, unsplit), (*push, ROUND, blocks, jobs, unsplit)
+
+    target = ("DEPTH",) if depth else ()
+    defines = ("WEIGHTS",) if weights else target or _VARIANT_DEFINES[context.variant]
+    count = context.pipeline("bin count", "bin_count.comp")
+    place = context.pipeline("bin place", "bin_place.comp")
+    fill = context.pipeline("bin fill", "bin_fill.comp")
+    blend = context.pipeline("blend", "blend.comp", *defines)
+    finish = context.pipeline("finish", "finish.comp", *target)
+
+    common = (FRAME_BINDING, storage(1, STATE))
+    binning = (*common, storage(5, context.page_names(SORTED, 8)), storage(6, _COUNTS))
+    placing = (*common, storage(6, _COUNTS), storage(8, _JOBS), storage(9, _SPLIT_BINS))
+    drawing = (*common, storage_image(10, DEPTHS if depth else CANVAS), storage_image(11, _PARTIALS))
+    weight_pages = context.pages(WEIGHTS, 4, context.splat_count) if weights else ()
+    blending = (
+        *drawing,
+        storage(2, context.page_names(SHAPES, 16)),
+        storage(3, context.page_names(PAINTS, 8)),
+        storage(7, _ENTRIES),
+        storage(8, _JOBS),
+        *([storage(12, [page.name for page in weight_pages])] if weights else []),
+    )
+    # Measuring leaves the canvas as it was, so it must leave the canvas's size too.
+    shown = Buffer("measured" if depth or weights else SHOWN, 16)
+    finishing = (*drawing, storage(9, _SPLIT_BINS), storage(13, STATUS), storage(14, shown.name))
+
+    band_groups = folded(blocks * divide_up(bins, 256), limits)
+    tiles = constants.bin**2 // (constants.tile_width * constants.tile_height)
+    one_round: tuple[Pass, ...] = (
+        Stage("bin"),
+        Dispatch(fill.name, (*binning, storage(7, _ENTRIES)), band_groups, each_round),
+        Barrier(),
+        Split(),
+        Stage("blend"),
+        Dispatch(blend.name, blending, (tiles, *folded(jobs, limits)[:2]), each_round),
+        Barrier(),
+    )
+    passes: tuple[Pass, ...] = (
+        *(Fill(page.name) for page in weight_pages),
+        Barrier(),
+        Stage("bin"),
+        Dispatch(count.name, binning, band_groups, once),
+        Barrier(),
+        Dispatch(place.name, placing, folded(divide_up(bins, 8), limits), once),
+        Barrier(),
+        Repeat(_ROUNDS, one_round),
+        Dispatch(finish.name, finishing, folded(4 * _PARTIAL_COUNT // 2, limits), once),
+    )
+    return Parts(
+        buffers=(
+            Buffer(_COUNTS, blocks * bins * 4),
+            Buffer(_ENTRIES, _ENTRY_CAPACITY * 4),
+            Buffer(_JOBS, jobs * 16),
+            Buffer(_SPLIT_BINS, _PARTIAL_COUNT // 2 * 16),
+            shown,
+            *weight_pages,
+        ),
+        images=(
+            Image(DEPTHS, WIDTH, HEIGHT, Format.R32F) if depth else Image(CANVAS, WIDTH, HEIGHT),
+            Image(_PARTIALS, 16 * constants.bin, _PARTIAL_COUNT // 16 * constants.bin, Format.RGBA16F),
+        ),
+        pipelines=(count, place, fill, blend, finish),
+        lists={list_name: passes},
+        variables=(
+            Variable(_ENTRY_CAPACITY.name, min(max(context.splat_count, 1 << 19), entry_limit), entry_limit),
+            Variable(_ROUNDS.name, 1, _MOST_ROUNDS),
+        ),
+    )
