@@ -80,7 +80,7 @@ def check_plan(plan: Plan) -> None:
 def check_sizes(plan: Plan, lists: Iterable[str], values: Mapping[str, int]) -> None:
     """The sizes and counts that these lists have with these values of the variables."""
     limits = plan.limits
-    steps = []
+    steps: list[tuple[Pass, Mapping[str, int]]] = []
     for name in lists:
         _require(name in plan.lists, f"The plan has no pass list named {name}.")
         steps += unroll(plan.lists[name], values)

@@ -119,7 +119,7 @@ class Context:
 
 
 class Submission:
-    """A command buffer and its fence. `submit` and `wait` are on every frame's path, so they call cffi raw."""
+    """A command buffer and its fence. Every frame calls `submit` and `wait`, so they use cffi raw."""
 
     def __init__(self, context: Context, owner: ExitStack) -> None:
         self._context, self._lib, self._device = context, vk.lib, context.device
