@@ -41,7 +41,7 @@ class Training:
         if not self.dataset or not (parts := parts_of(self.dataset)):
             return None
         folders = self.path.absolute().parents
-        places = [(folders[0], self.dataset)]
+        places: list[tuple[Any, ...]] = [(folders[0], self.dataset)]
         places += [(folder, *parts[-keep:]) for folder in folders[:5] for keep in (3, 2, 1)]
         return next((found for place in places if (found := child(*place)) and found != folders[0]), None)
 

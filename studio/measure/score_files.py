@@ -38,11 +38,11 @@ def write_csv(text: str, path: Path) -> None:
 def write_image(pixels: Pixels, path: Path) -> None:
     """In the format that the extension names, or else PNG."""
     format = Image.registered_extensions().get(path.suffix.lower(), "PNG")
-    options = {"PNG": {"compress_level": 2}, "JPEG": {"quality": 95}, "WEBP": {"lossless": True}}
-    with atomic_write(path) as file:
-        Image.fromarray(pixels).save(
-            file, format if format in (*options, "TIFF", "BMP", "PPM") else "PNG", **options.get(format, {})
-        )
+    if format not in ("JPEG", "WEBP", "TIFF", "BMP", "PPM"):
+        format = "PNG"
+    with atomic_write(path) as file:  # each format passes over the others' options
+        quality = {"quality": 95} if format == "JPEG" else {}
+        Image.fromarray(pixels).save(file, format, compress_level=2, lossless=True, **quality)
 
 
 class PairFolder:

@@ -88,7 +88,7 @@ def from_document(document: Any, path: Path, images: Path | None = None) -> Proj
         values = fields.record(document, "it")
         if (version := fields.number(fields.needed(values, _KEY), _KEY)) > VERSION:
             raise UserError(
-                f"{path} is a version {version:g} project, and this Splatscope reads up to version {VERSION}. "
+                f"{path} is a version {version:g} project, and this Splatscope reads up to {VERSION}. "
                 "Update Splatscope."
             )
         project = Project(

@@ -17,7 +17,7 @@ def find_dataparser(scene: Path) -> Path | None:
 
 
 def scene_from_dataset(dataparser: Path, applied: tuple[Pose, float] | None = None) -> Similarity:
-    """Its transform starts from COLMAP's world, so what was `applied` to a transforms.json is undone first."""
+    """Its transform starts from COLMAP's world, so what was `applied` to a transforms.json is undone."""
     document = fields.read_json(dataparser)
     with fields.blaming(dataparser, "Copy it again from the trainer's output."):
         values = fields.record(document, "it")

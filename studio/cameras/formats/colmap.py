@@ -39,7 +39,7 @@ def read(lenses_path: Path, images_path: Path) -> list[Camera]:
     binary = lenses_path.suffix.lower() == ".bin"
     with fields.blaming(lenses_path):
         lenses = dict(_binary_lenses(lenses_path) if binary else _text_lenses(lenses_path))
-    cameras = []
+    cameras: list[Camera] = []
     with fields.blaming(images_path):
         for name, values, lens in _binary_images(images_path) if binary else _text_images(images_path):
             fields.checked_count(len(cameras) + 1)

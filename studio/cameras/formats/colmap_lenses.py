@@ -72,7 +72,7 @@ def to_camera(model: Model, width: Any, height: Any, parameters: Sequence[Any]) 
 
 
 def from_camera(camera: Camera) -> tuple[Model, int, int, tuple[float, ...]]:
-    """The model, width, height and parameters. With no distortion it is PINHOLE, which every trainer reads."""
+    """The model, width, height and parameters. No distortion is PINHOLE, which all trainers read."""
     lens = camera.distortion
     if lens is None:
         name = "PINHOLE"

@@ -141,7 +141,7 @@ def read_marks(value: Any) -> tuple[Split | None, bool]:
     marks = record(value, "`splatscope`")
     if (version := number(marks.get("version", VERSION), "version")) > VERSION:
         raise ValueError(f"a newer Splatscope wrote it (version {version:g}; this one reads {VERSION})")
-    split = marks.get("split")
+    split: Any = marks.get("split")
     split = split.lower() if isinstance(split, str) else split
     if split not in (None, *get_args(Split)):
         raise ValueError(f"`split` is {str(split)[:40]!r}, not one of {', '.join(get_args(Split))}")

@@ -66,7 +66,7 @@ _KNOWN = {
 def _declared_splits(top: Mapping[str, Any]) -> dict[tuple[str, ...], Split]:
     held_out = "test_filenames" if top.get("test_filenames") else "val_filenames"
     lists: tuple[tuple[str, Split], ...] = ((held_out, "test"), ("train_filenames", "train"))
-    declared = {}
+    declared: dict[tuple[str, ...], Split] = {}
     for key, split in lists:  # a view in both lists was trained on
         if not isinstance(names := top.get(key, []), list):
             raise ValueError(f"`{key}` is not a list")

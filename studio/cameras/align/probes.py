@@ -1,0 +1,70 @@
+"""Places to look at a scene from when no pose can be trusted."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from studio.cameras.align.viewer import MATCH_SIDE
+from studio.cameras.model import Camera, Doubles, Pose
+from studio.scene.model import Scene
+
+_SAMPLE = 20_000
+_FOCAL = 0.7 * MATCH_SIDE
+
+
+def _surface_points(scene: Scene) -> Doubles:
+    """Small, solid splats: a trainer puts those where the photos showed detail."""
+    sample = scene.take(np.linspace(0, len(scene) - 1, min(len(scene), _SAMPLE)).astype(int))
+    sizes, opacities = np.sort(sample.log_scales, axis=1)[:, 1], sample.opacities
+    chosen = (sizes <= np.quantile(np.nan_to_num(sizes, neginf=-99), 0.7)) & (
+        opacities >= np.median(opacities)
+    )
+    return sample.positions[chosen if chosen.sum() > 10 else slice(None)].astype(np.float64)
+
+
+def _camera(target: Doubles, direction: Doubles, distance: float, near: float) -> Camera:
+    """Any roll will do, since features do not depend on it."""
+    pose = Pose.looking_at(target + distance * direction, target, np.eye(3)[np.abs(direction).argmin()])
+    middle = MATCH_SIDE / 2
+    return Camera("probe", pose, _FOCAL, _FOCAL, middle, middle, MATCH_SIDE, MATCH_SIDE, near=near * distance)
+
+
+def _spread(points: Doubles, count: int) -> Doubles:
+    """The first point, then each time the farthest from those taken."""
+    taken, gaps = [0], np.full(len(points), np.inf)
+    for _ in range(count - 1):
+        gaps = np.minimum(gaps, np.linalg.norm(points - points[taken[-1]], axis=1))
+        taken.append(int(gaps.argmax()))
+    return points[taken]
+
+
+def _axes(points: Doubles) -> Doubles:
+    """The principal axes as rows, the thinnest first."""
+    centred = points - points.mean(axis=0)
+    return np.linalg.eigh(centred.T @ centred)[1].T
+
+
+def probes(scene: Scene) -> Iterator[Camera]:
+    """Around the whole, as for an object; outwards from its middle, as for a room; then facing its parts.
+
+    The near plane cuts away the haze that a trainer leaves where no photo looked.
+    """
+    points = _surface_points(scene)
+    centre = np.median(points, axis=0)
+    distances = np.linalg.norm(points - centre, axis=1)
+    radius = float(np.median(distances)) or 1.0
+    core = points[distances <= 2 * radius]
+    axes = _axes(core)
+    faces = [sign * axis for axis in axes for sign in (1, -1)]
+    corners = [np.array([x, y, z]) @ axes / 3**0.5 for x in (1, -1) for y in (1, -1) for z in (1, -1)]
+    for direction in faces + corners:
+        yield _camera(centre, direction, 2.5 * radius, 0.3)
+    for direction in faces:
+        yield _camera(centre + radius * direction, -direction, radius, 0.2)
+    tree = KDTree(core)
+    for seed in _spread(core, 24):
+        gaps, nearby = tree.query(seed, k=range(1, max(1, len(core) // 12) + 1))
+        patch = core[nearby]
+        for sign in (1, -1):
+            yield _camera(patch.mean(axis=0), sign * _axes(patch)[0], 2 * (gaps[-1] or radius), 0.4)
