@@ -15,7 +15,10 @@ Handle = Any
 
 _INSTALL = {
     "win32": "Install the current graphics driver from your GPU's maker.",
-    "darwin": "Install the Vulkan SDK from vulkan.lunarg.com, with its system-wide option, for MoltenVK.",
+    "darwin": (
+        "Install the Vulkan SDK from vulkan.lunarg.com, with its system-wide option, "
+        "then run `export DYLD_FALLBACK_LIBRARY_PATH=/usr/local/lib`."
+    ),
 }
 INSTALL_REMEDY = _INSTALL.get(
     sys.platform,

@@ -25,6 +25,7 @@ class Scope(NamedTuple):
         return Scope(self.stages | other.stages, self.reads | other.reads, self.writes | other.writes)
 
 
+TOP, BOTTOM = Scope(0x1), Scope(0x2000)  # a barrier from one to the other orders nothing
 INDIRECT = Scope(0x2, 0x1)
 COMPUTE = Scope(0x800, 0x8 | 0x20, 0x40)  # uniform and shader reads
 GRAPHICS = Scope(0x8 | 0x80 | 0x400, 0x8 | 0x20 | 0x80, 0x100)  # vertex, fragment and attachment

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from device.local.api import Handle, create, vk
-from device.local.barriers import HOST, TRANSFER, record_barrier
+from device.local.barriers import HOST, TOP, TRANSFER, record_barrier
 from device.local.context import Context, Place, Submission
 from device.plan import Format
 
@@ -126,11 +126,11 @@ class GpuImage:
             self.close = owner.pop_all().close
 
     def _record_clear(self, commands: Handle, whole: Handle) -> None:
-        general, top = vk.VK_IMAGE_LAYOUT_GENERAL, vk.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT
+        general = vk.VK_IMAGE_LAYOUT_GENERAL
         change = vk.VkImageMemoryBarrier(
             dstAccessMask=TRANSFER.writes, newLayout=general, image=self.handle, subresourceRange=whole
         )
-        vk.vkCmdPipelineBarrier(commands, top, TRANSFER.stages, 0, 0, None, 0, None, 1, [change])
+        vk.vkCmdPipelineBarrier(commands, TOP.stages, TRANSFER.stages, 0, 0, None, 0, None, 1, [change])
         vk.vkCmdClearColorImage(commands, self.handle, general, vk.ffi.new("VkClearColorValue *"), 1, [whole])
 
     def record_copy(self, commands: Handle, target: GpuBuffer) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from device.local.api import Handle, create, failure, vk
+from device.local.barriers import BOTTOM, TOP, record_barrier
 from device.local.context import Context
 
 
@@ -32,10 +33,11 @@ class Stopwatch:
         if not self._names:
             vk.vkCmdResetQueryPool(commands, self._pool, 0, self._capacity)
         if self._names[-1:] != [name]:
-            vk.vkCmdWriteTimestamp(
-                commands, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, self._pool, len(self._names)
-            )
+            vk.vkCmdWriteTimestamp(commands, BOTTOM.stages, self._pool, len(self._names))
             self._names.append(name)
+            if self._context.gpu.kind == "cpu":
+                # Lavapipe reads its clock only at the next barrier, after the next stage's work.
+                record_barrier(commands, TOP, BOTTOM)
 
     def record_stop(self, commands: Handle) -> None:
         self.record_start(commands, "")

@@ -81,7 +81,7 @@ def splats_at_pixel(
 def project(
     scene: Scene, camera: Camera, settings: Settings = _DEFAULTS, box: tuple[int, int, int, int] | None = None
 ) -> Projected:
-    """In the scene's order. `box` is the left, top, right and bottom of the part of the image that matters."""
+    """In the scene's order. `box` is the part of the image that matters: left, top, right, bottom."""
     box = box or (0, 0, camera.width, camera.height)
     with np.errstate(all="ignore"):  # what overflows is not finite, and is dropped
         parts = [_project(scene, rows, camera, settings, box) for rows in slices(len(scene)) or [slice(0, 0)]]
@@ -165,7 +165,7 @@ def _colours(scene: Scene, indices: Indices, camera: Camera, sh_degree: int) -> 
 
 
 def _spans(splats: Projected, top: float, bottom: float) -> tuple[Doubles, Doubles]:
-    """How far left and right each ellipse may reach between two rows: its axis there, and its widest chord."""
+    """Each ellipse's reach left and right between two rows: its axis there, and its widest chord."""
     xx, xy, yy = splats.conics.T
     x, y = splats.centres.T
     upper, lower = x - xy / xx * (top - y), x - xy / xx * (bottom - y)
@@ -200,7 +200,7 @@ def _monomials(x: Doubles, y: Doubles) -> Floats:
 def _alphas(
     splats: Projected, which: Indices, origin: tuple[float, float], monomials: Floats, cutoff: float
 ) -> Floats:
-    """(splats, pixels). Log alpha is a quadratic in a pixel's offset from `origin`, so this is one product."""
+    """(splats, pixels). Log alpha is quadratic in a pixel's offset from `origin`: one matrix product."""
     xx, xy, yy = splats.conics[which].T
     x, y = (splats.centres[which] - origin).T
     along_x, along_y = xx * x + xy * y, xy * x + yy * y

@@ -13,6 +13,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Protocol
@@ -22,7 +23,7 @@ from studio.files import SHADERS, atomic_write
 
 _STAGES = (".comp", ".vert", ".frag")
 _FLAGS = ("--target-env=vulkan1.1", "-O")
-_INCLUDE = re.compile(r'^\s*#\s*include\s+"([^"]+)"', re.MULTILINE)
+_INCLUDE = re.compile(r'^\s*#\s*include\s+"([\w.-]+)"', re.MULTILINE)
 _VARIANTS = re.compile(r"^//\s*variants:(.*)$", re.MULTILINE)
 
 
@@ -71,27 +72,20 @@ def compile_source(name: str, defines: Iterable[str] = (), folder: Path = SHADER
             f"{name} was edited, and glslc is not installed to compile it. "
             "Install it with `sudo apt install glslc`, `brew install shaderc` or the Vulkan SDK."
         )
-    # glslc looks beside a source before it looks in -I folders. Through standard input it has no
-    # "beside", so an edited include wins over the product's own even when the source is not edited.
-    first, _, rest = _text(name, folder).partition("\n")
-    named = f'{first}\n#line 2 "{name}"\n{rest}' if first.startswith("#version") else f"{first}\n{rest}"
-    stage = f"-fshader-stage={Path(name).suffix[1:]}"
-    command = [glslc, *_FLAGS, stage, *(f"-D{define}" for define in defines), "-I", str(SHADERS)]
-    done = subprocess.run([*command, "-", "-o", "-"], input=named.encode(), cwd=folder, capture_output=True)
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").replace("<stdin>", name).strip()
-        raise UserError(f"{name} does not compile:\n{said}")
-    return done.stdout
+    command = [glslc, *_FLAGS, *(f"-D{define}" for define in defines), name, "-o", "out.spv"]
+    with tempfile.TemporaryDirectory() as gathered:
+        for each, text in _texts(name, folder).items():
+            Path(gathered, each).write_text(text, encoding="utf-8")
+        done = subprocess.run(command, cwd=gathered, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            raise UserError(f"{name} does not compile:\n{done.stderr.strip()}")
+        return Path(gathered, "out.spv").read_bytes()
 
 
 def source_hash(name: str, folder: Path = SHADERS) -> str:
     """Covers the source, all that it includes and the compiler's flags, whatever the line endings."""
-    names, digest = [name], hashlib.sha256(" ".join(_FLAGS).encode())
-    for each in names:
-        text = _text(each, folder)
-        digest.update(f"\0{each}\0{text}".encode())
-        names += [included for included in dict.fromkeys(_INCLUDE.findall(text)) if included not in names]
-    return digest.hexdigest()
+    texts = "".join(f"\0{each}\0{text}" for each, text in _texts(name, folder).items())
+    return hashlib.sha256((" ".join(_FLAGS) + texts).encode()).hexdigest()
 
 
 def sources(folder: Path = SHADERS) -> list[str]:
@@ -130,6 +124,16 @@ def build(name: str, folder: Path = SHADERS) -> None:
             file.write(contents)
 
 
+def _texts(name: str, folder: Path) -> dict[str, str]:
+    """A source and all that it includes."""
+    names, texts = [name], {}
+    for each in names:
+        if each not in texts:
+            texts[each] = _text(each, folder)
+            names += _INCLUDE.findall(texts[each])
+    return texts
+
+
 def _text(name: str, folder: Path) -> str:
     path = folder / name if (folder / name).exists() else SHADERS / name
     try:
@@ -152,7 +156,7 @@ def _hash_file(folder: Path, name: str) -> Path:
 
 def _built_hash(folder: Path, name: str) -> str | None:
     path = _hash_file(folder, name)
-    return path.read_text().strip() if path.exists() else None
+    return path.read_text(encoding="utf-8").strip() if path.exists() else None
 
 
 def main(names: list[str]) -> int:
