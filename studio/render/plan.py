@@ -11,8 +11,10 @@ from studio.render import shaders
 from studio.render.constants import Shade
 from studio.render.context import Context, default_variant, usable_variants
 from studio.render.display import display_parts
+from studio.render.host_sorting import host_sorting_parts
 from studio.render.parts import Parts
 from studio.render.projection import projection_parts
+from studio.render.quads import quad_parts
 from studio.render.settings import Settings
 from studio.render.sorting import sorting_parts
 from studio.render.tiles import DEPTHS, tile_parts
@@ -51,7 +53,7 @@ def build_plan(context: Context) -> Plan:
         lists={MEASURE_DEPTH: (Barrier(), Copy(DEPTHS, DEPTH_PIXELS))},
     )
     parts = (
-        _tile_pipeline(context, FRAME)
+        _frame_pipeline(context)
         + display_parts(context.limits, context.spirv)
         + _tile_pipeline(replace(exact, shade=Shade.MEASURE_DEPTH), MEASURE_DEPTH)
         + depths
@@ -66,6 +68,12 @@ def build_plan(context: Context) -> Plan:
         _once(parts.variables),
         COUNTERS,
     )
+
+
+def _frame_pipeline(context: Context) -> Parts:
+    sort = host_sorting_parts if context.settings.sort == "cpu" else sorting_parts
+    draw = quad_parts if context.settings.pipeline == "quads" else tile_parts
+    return projection_parts(context, FRAME) + sort(context, FRAME) + draw(context, FRAME)
 
 
 def _tile_pipeline(context: Context, list_name: str) -> Parts:
