@@ -43,7 +43,7 @@ def prepare(level: str) -> None:
     count = _LEVELS.index(level) + 1
     if stamps[count - 1].exists() and PYTHON.exists():
         return
-    if shutil.which("apt-get"):
+    if sys.platform == "linux" and shutil.which("apt-get"):
         packages = " ".join(_SYSTEM_PACKAGES[name] for name in _LEVELS[:count]).split()
         if importlib.util.find_spec("ensurepip") is None:
             packages.append(f"python3.{sys.version_info.minor}-venv")
@@ -56,6 +56,8 @@ def prepare(level: str) -> None:
 def hand_over(*arguments: str | Path) -> None:
     """Run the environment's Python in this process's place."""
     command = [str(part) for part in (PYTHON, *arguments)]
+    if sys.platform == "darwin":  # whose dlopen no longer looks where the Vulkan SDK and Homebrew install
+        os.environ.setdefault("DYLD_FALLBACK_LIBRARY_PATH", "/usr/local/lib:/opt/homebrew/lib:/usr/lib")
     if os.name == "nt":  # where exec returns to the shell at once
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)

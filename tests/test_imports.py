@@ -23,7 +23,8 @@ LAYERS = [
     ["scripts", "tests"],
 ]
 DEPTHS = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-DEPTHS["studio.measure.metrics"] = DEPTHS["studio"]  # arithmetic on two images
+# These two are plain values and arithmetic, which any layer of the studio may use.
+DEPTHS["studio.render.settings"] = DEPTHS["studio.measure.metrics"] = DEPTHS["studio"]
 
 ONLY_IMPORTED_BY = {
     "PySide6": "studio.ui",

@@ -1,7 +1,9 @@
 """Finds the commands, opens the window when none is named, and turns bad input into exit status 2."""
 
 import difflib
+import io
 import pkgutil
+import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -72,3 +74,6 @@ def main() -> None:
     With no command it opens the window, on SCENE or on the sample project.
     SCENE is a scene file, a project file or a trainer's output folder.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows has a legacy encoding, which cannot hold every file's name.
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -30,7 +31,7 @@ def note(message: str) -> None:
     """Tell the user something that is not the command's result, without breaking a progress bar."""
     from tqdm import tqdm
 
-    tqdm.write(message, file=click.get_text_stream("stderr"))
+    tqdm.write(message, file=sys.stderr)
 
 
 def warn(message: str) -> None:
