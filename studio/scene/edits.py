@@ -114,7 +114,7 @@ class SceneEdits:
         # At a quarter turn about y, SciPy warns that other angles would give the same rotation.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             turn = Rotation.from_matrix(rotation @ _rotation(self.turn)).as_euler("xyz", degrees=True)
-        move = rotation @ np.subtract(self.move, about) + about
+        move = rotation @ np.subtract(self.move, about) + np.asarray(about)
         return replace(self, turn=vector(turn.round(9)), move=vector(move))
 
     def cropped_to(self, low: ArrayLike, high: ArrayLike) -> SceneEdits:

@@ -90,7 +90,7 @@ def _subject(scene: Scene) -> tuple[Doubles, float]:
     if len(scene) > _SAMPLE:
         rows = np.sort(np.random.default_rng(0).integers(len(scene), size=_SAMPLE))
     logits = scene.opacity_logits[rows]
-    rows = rows[logits >= min(-2, np.quantile(logits, 0.5, method="lower"))]
+    rows = rows[logits >= min(-2, float(np.quantile(logits, 0.5, method="lower")))]
     points = scene.positions[rows].astype(np.float64)
     distances = np.linalg.norm(points - np.median(points, axis=0), axis=1)
     reach = 2 * np.exp(np.clip(np.median(scene.log_scales[rows].max(axis=1).astype(np.float64)), -14, 30))

@@ -113,5 +113,5 @@ class Scene:
         map_chunks(copy, len(rows), progress, "Copying splats")
         return taken
 
-    def _with(self, change: Callable[[Floats], Floats], **about: Any) -> Scene:
+    def _with(self, change: Callable[[Floats], Any], **about: Any) -> Scene:
         return replace(self, **{name: change(getattr(self, name)) for name in ARRAYS}, **about)

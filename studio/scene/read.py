@@ -16,7 +16,7 @@ _HEAD_BYTES = 32 << 10
 _OPEN_INSTEAD = "Open a .ply, .spz, .sog or .splat file."
 _IMPOSTORS = {
     rb"$": f"is empty. {REDOWNLOAD}",
-    rb"version https://git-lfs": "is a Git LFS pointer, not the scene itself. Fetch the scene with `git lfs pull`.",
+    rb"version https://git-lfs": "is a Git LFS pointer, not the scene. Fetch it with `git lfs pull`.",
     rb"(\.\./)*\.git/annex/|/annex/objects/": "is a git-annex pointer. Fetch the scene with `git annex get`.",
     rb"(?i)\s*<(!doctype|html|\?xml)": "is a web page, not the scene itself. Download the raw file again.",
     rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP": f"is an image, not a splat scene. {_OPEN_INSTEAD}",

@@ -1,6 +1,8 @@
 """Moves, turns and scales splats, so that from a camera moved the same way they look the same."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +17,7 @@ from studio.scene.sh import turn_matrix
 def transformed(scene: Scene, new_from_old: Similarity, progress: Progress = silent) -> Scene:
     """The rotation may also mirror. An array that does not change is shared with `scene`."""
     rotation, count = new_from_old.rotation, scene.sh_rest.shape[2]
-    changes = {"positions": new_from_old.apply}
+    changes: dict[str, Callable[[Floats], Any]] = {"positions": new_from_old.apply}
     if new_from_old.scale != 1:
         changes["log_scales"] = lambda log_scales: log_scales + np.float32(np.log(new_from_old.scale))
     if not np.array_equal(rotation, np.eye(3)):
@@ -24,7 +26,7 @@ def transformed(scene: Scene, new_from_old: Similarity, progress: Progress = sil
         harmonics = turn_matrix(rotation)[:count, :count].astype(np.float32)
         changes["wxyz"] = lambda wxyz: wxyz @ quaternions
         changes["sh_rest"] = lambda rest: (rest.reshape(3 * len(rest), count) @ harmonics).reshape(rest.shape)
-    made: dict[str, Floats] = {name: np.empty(getattr(scene, name).shape, np.float32) for name in changes}
+    made: dict[str, Any] = {name: np.empty(getattr(scene, name).shape, np.float32) for name in changes}
 
     def change(part: slice) -> None:
         for name, function in changes.items():
@@ -32,7 +34,7 @@ def transformed(scene: Scene, new_from_old: Similarity, progress: Progress = sil
 
     # In chunks this small, BLAS starts no threads of its own to fight with ours.
     map_chunks(change, len(scene), progress, "Moving splats", rows=1024 if "wxyz" in changes else 16384)
-    return replace(scene, **made)  # type: ignore[arg-type]
+    return replace(scene, **made)
 
 
 def _quaternion_matrix(rotation: Doubles) -> NDArray[np.float32]:

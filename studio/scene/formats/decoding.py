@@ -11,7 +11,7 @@ from studio.scene.sh import SH_C0
 
 Bytes = NDArray[np.uint8]
 
-BYTE = np.arange(256, dtype=np.float32)
+BYTE: NDArray[Any] = np.arange(256, dtype=np.float32)
 """Every byte's value: a formula applied to this is a table for `look_up`."""
 
 SH_CUT = "Spherical harmonics above degree 3 were left out."
@@ -61,7 +61,7 @@ def unpack_quaternions(
     planes.take(index, out=out, mode="wrap")
 
 
-def complete_quaternions(three: Floats, out: Floats) -> None:
+def complete_quaternions(three: NDArray[Any], out: Floats) -> None:
     """The component that gives (3, n) others a length of 1."""
     a, b, c = three
     np.sqrt(np.maximum(1 - a * a - b * b - c * c, 0), out=out)

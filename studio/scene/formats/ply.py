@@ -111,7 +111,7 @@ def rest_names(names: tuple[str, ...]) -> tuple[list[str], tuple[str, ...]]:
 
 def columns(records: Records, names: list[str]) -> NDArray[Any]:
     """The named properties as an (n, len(names)) table, in a type that holds them all."""
-    fields = [(records.dtype.fields or {})[name] for name in names]
+    fields = _fields(records, names)
     kind = fields[0][0]
     if any(field[0] != kind for field in fields):
         return structured_to_unstructured(records[names])
@@ -124,9 +124,15 @@ def columns(records: Records, names: list[str]) -> NDArray[Any]:
     return span if np.array_equal(steps, range(len(names))) else span.take(steps, axis=1)
 
 
+def _fields(records: Records, names: list[str]) -> list[Any]:
+    """The type and the offset of each."""
+    assert records.dtype.fields is not None
+    return [records.dtype.fields[name] for name in names]
+
+
 def _view(records: Records, names: list[str]) -> Floats | None:
     """The properties with no copy made, if they are adjacent native floats."""
-    fields = [(records.dtype.fields or {})[name] for name in names]
+    fields = _fields(records, names)
     first = fields[0][1] if fields else 0
     if any(field[:2] != (np.float32, first + 4 * i) for i, field in enumerate(fields)):
         return None

@@ -13,7 +13,7 @@ from typing import BinaryIO, cast
 
 import numpy as np
 import zstandard
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from device.progress import Progress
 from studio.cameras.model import Similarity
@@ -42,6 +42,7 @@ UP = (0.0, -1.0, 0.0)
 FLIP = np.array([1, -1, -1], np.float32)
 SH_FLIP = turn_matrix(np.diag(FLIP)).diagonal().round().astype(np.float32)
 
+_SH_ROWS = 128  # splats to a row when signs are applied, since NumPy is slow over short rows
 _COORDINATE_SYSTEM = 0xADBE0003
 _XYZW_ORDER = decoding.WXYZ_ORDER[:, [3, 0, 1, 2]]
 
@@ -92,7 +93,7 @@ def read(file: SceneFile, progress: Progress) -> Scene:
                 raise damaged(f"it holds more than the {header.count:,} splats that its header declares")
     except EOFError:
         raise cut_short("its compressed data ends early") from None
-    except (igzip.BadGzipFile, isal_zlib.error, zstandard.ZstdError) as error:
+    except (igzip.BadGzipFile, igzip_lib.IsalError, zstandard.ZstdError) as error:
         raise damaged(f"it does not unpack ({error})") from None
     return _in_declared_axes(scene, extensions if header.flags & _HAS_EXTENSIONS else b"", progress)
 
@@ -185,9 +186,6 @@ def _decoders(header: _Header, scene: Scene) -> Iterator[Callable[[Bytes, slice]
     yield lambda codes, part: look_up(BYTE / 16 - 10, codes, scene.log_scales[part])
     yield first_three if header.version == 2 else smallest_three
     yield harmonics
-
-
-_SH_ROWS = 128
 
 
 def _in_declared_axes(scene: Scene, extensions: bytes, progress: Progress) -> Scene:

@@ -66,13 +66,9 @@ def _notes(scene: Scene) -> tuple[str, ...]:
 
     notes = []
     if count := sum(map_chunks(clipped, len(scene))):
-        notes.append(
-            f"{count:,} of {len(scene):,} splats had a colour or size beyond SPZ's range, and were clipped."
-        )
+        notes.append(f"{count:,} of {len(scene):,} splats had a colour or size clipped to SPZ's range.")
     if scene.up is not None and np.dot(scene.up, UP) < 0.999 * np.linalg.norm(scene.up):
-        notes.append(
-            "SPZ cannot record this scene's up. Turn the scene upright first, or viewers will tilt it."
-        )
+        notes.append("SPZ cannot record this scene's up. Turn it so that up is -y, or it will open tilted.")
     return tuple(notes)
 
 

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import click
+
+from device.errors import UserError
+from studio.cli import options, terminal
+
+
+@click.command()
+@click.argument("source", metavar="IN", type=options.PATH)
+@click.argument("output", metavar="OUT", type=options.PATH)
+@click.option("--sh-degree", type=click.IntRange(0, 3), help="The highest SH band to keep.")
+@click.option("--overwrite", is_flag=True, help="Replace OUT if it exists.")
+def command(source: Path, output: Path, sh_degree: int | None, overwrite: bool) -> None:
+    """Write a scene as .ply or .spz, or cameras in another format.
+
+    IN may also be a trainer's output folder, or a project, which is written as edited. Cameras are
+    written as nerfstudio's if OUT is transforms*.json, as COLMAP's if it is a folder, else as Inria's.
+    """
+    from dataclasses import replace
+
+    from studio.cameras.read import CameraFile
+    from studio.cameras.write import write_cameras
+    from studio.project.contents import scene_or_cameras
+    from studio.scene.read import SUFFIXES
+    from studio.scene.sh import COEFFICIENTS
+    from studio.scene.write import check_name, write_scene
+
+    content = scene_or_cameras(source)
+    for note in content.notes:
+        terminal.warn(note)
+    options.check_output(
+        output, (source, *(content.files if isinstance(content, CameraFile) else content.inputs))
+    )
+    # `convert scene.spz scene.ply` would otherwise put a lossy copy in the place of the original.
+    if not overwrite and (any(output.iterdir()) if output.is_dir() else output.exists()):
+        raise UserError(f"{output} exists. Choose another name, or add --overwrite.")
+    if isinstance(content, CameraFile):
+        if output.suffix.lower() in SUFFIXES:
+            raise UserError(f"{source} holds cameras, and {output} names a scene. End that name with .json.")
+        write_cameras(content.cameras, output)
+        terminal.note(f"Wrote {len(content.cameras):,} cameras to {output}.")
+        return
+    check_name(output)
+    scene = options.load_scene(content)
+    if sh_degree is not None:
+        scene = replace(scene, sh_rest=scene.sh_rest[:, :, : COEFFICIENTS[sh_degree]])
+    with terminal.progress_bar() as progress:
+        notes = write_scene(scene, output, progress)
+    for note in notes:
+        terminal.warn(note)
+    terminal.note(f"Wrote {len(scene):,} splats to {output}.")

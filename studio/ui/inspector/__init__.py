@@ -1,0 +1,1 @@
+"""The Scene panel: what a scene holds, and the edits that clean it."""

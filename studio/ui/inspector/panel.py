@@ -1,0 +1,60 @@
+"""Joins the inspector's sections, and keeps them idle while nobody can see them."""
+
+from __future__ import annotations
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from studio.ui.inspector.crop import CropSection
+from studio.ui.inspector.export import ExportSection
+from studio.ui.inspector.figures import FiguresSection
+from studio.ui.inspector.histogram import HistogramSection
+from studio.ui.inspector.inspection import Inspection
+from studio.ui.inspector.pixel import PixelSection
+from studio.ui.inspector.place import PlaceSection
+from studio.ui.inspector.up import UpSection
+from studio.ui.widgets import Empty
+from studio.ui.workspace import Workspace
+
+
+class ScenePanel(QWidget):
+    def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.inspection = inspection = Inspection(workspace, self)
+        self.figures = FiguresSection(inspection)
+        self.histogram = HistogramSection(inspection)
+        self.pixel = PixelSection(inspection)
+        self.up = UpSection(inspection)
+        self.place = PlaceSection(inspection)
+        self.crop = CropSection(inspection)
+        self.export = ExportSection(workspace)
+        self.addActions(self.export.actions())
+        self._sections = (
+            self.figures,
+            self.histogram,
+            self.pixel,
+            self.up,
+            self.place,
+            self.crop,
+            self.export,
+        )
+        self._empty = Empty("mdi6.cube-scan", "Open a scene to inspect, crop, turn and export it.")
+        layout = QVBoxLayout(self)
+        for part in (self._empty, *self._sections):
+            layout.addWidget(part)
+        layout.addStretch()
+        workspace.scene_changed.connect(self._show_sections)
+        self._show_sections()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.inspection.set_visible(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # minimising the window should lose no selection
+            self.inspection.set_visible(False)
+
+    def _show_sections(self) -> None:
+        is_open = self.inspection.workspace.scene is not None
+        self._empty.setVisible(not is_open)
+        for section in self._sections:
+            section.setVisible(is_open)
