@@ -36,7 +36,7 @@ class Stopwatch:
             vk.vkCmdWriteTimestamp(commands, BOTTOM.stages, self._pool, len(self._names))
             self._names.append(name)
             if self._context.gpu.kind == "cpu":
-                # Lavapipe reads its clock only at the next barrier, after the next stage's work.
+                # Once it has drawn, lavapipe reads its clock only at the next barrier, a pass too late.
                 record_barrier(commands, TOP, BOTTOM)
 
     def record_stop(self, commands: Handle) -> None:

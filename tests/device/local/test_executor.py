@@ -195,13 +195,14 @@ def test_timestamps_are_right_across_a_48_bit_wrap():
 @pytest.mark.parametrize("slow", "abc")
 def test_the_time_goes_to_the_stage_that_did_the_work(device, slow):
     spin = kernel("spin", "uint x = i; for (uint n = 0; n < push[0]; n++) x = x * x + n; b0[i] = x;")
-    passes = []
+    draw, pipeline = shade("image", 3)  # lavapipe's clock behaves differently once it has drawn
+    passes = [draw]
     for name in "abc":
         work = Dispatch(
             "spin", storage("out"), (1024 if name == slow else 1, 1, 1), (20000 * (name == slow),)
         )
         passes += [Barrier(), Stage(name), work]
-    run(device, passes, [Buffer("out", 4096)], [spin])
+    run(device, passes, [Buffer("out", 4096)], [spin, pipeline], images=[Image("image", 4, 4)])
     # The least of a few, since any one run may be held up by another process.
     runs = [device.run(block_of(), [FRAME]).stages for _ in range(3)]
     assert max("abc", key=lambda name: min(stages[name] for stages in runs)) == slow
