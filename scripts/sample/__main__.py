@@ -1,7 +1,7 @@
 """Makes the sample project: `python -m scripts.sample`, with the `sample` extra installed.
 
 The photos are ray traced from triangles. The splats are trained on the training photos and on further
-ray-traced views that are not kept, so that they look right from every side. The three test
+ray-traced views that are not kept, so that they look right from anywhere above the table. The three test
 photos are never trained on.
 """
 
@@ -23,7 +23,7 @@ from studio.cameras.write import write_cameras
 from studio.files import ASSETS
 from studio.scene.model import Scene
 
-_VIEWS, _FURTHER_VIEWS = 24, 64
+_VIEWS, _FURTHER_VIEWS = 24, 60
 
 
 def _camera(name: str, azimuth: float, elevation: float, distance: float, height: float) -> Camera:
@@ -41,8 +41,7 @@ def _walk_around() -> list[Camera]:
 
 
 def _further(rng: np.random.Generator) -> list[Camera]:
-    below, above = np.linspace(-0.9, -0.2, 6), np.linspace(-0.05, 0.98, _FURTHER_VIEWS - 6)
-    elevations = np.degrees(np.arcsin(np.r_[below, above]))
+    elevations = np.degrees(np.arcsin(np.linspace(-0.05, 0.98, _FURTHER_VIEWS)))
     return [
         _camera("", 137.5 * i, elevation, rng.uniform(1.7, 2.9), rng.uniform(0.05, 0.45))
         for i, elevation in enumerate(elevations)
