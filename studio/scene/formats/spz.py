@@ -9,7 +9,7 @@ import struct
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import zstandard
@@ -45,6 +45,7 @@ SH_FLIP = turn_matrix(np.diag(FLIP)).diagonal().round().astype(np.float32)
 _SH_ROWS = 128  # splats to a row when signs are applied, since NumPy is slow over short rows
 _COORDINATE_SYSTEM = 0xADBE0003
 _XYZW_ORDER = decoding.WXYZ_ORDER[:, [3, 0, 1, 2]]
+_UNPACK_ERRORS: tuple[Any, ...] = (igzip.BadGzipFile, igzip_lib.IsalError, zstandard.ZstdError)
 
 
 @dataclass(frozen=True)
@@ -86,14 +87,16 @@ def read(file: SceneFile, progress: Progress) -> Scene:
         if header.version == 4 and not zipped:
             extensions, streams = _zstandard_streams(file, header)
             scene = _decode(file, header, streams, progress)
+            more = any(each.read(1) for each in streams)
         else:
             scene = _decode(file, header, [stream] * len(header.widths), progress)
             extensions = stream.read(MAX_HEADER_BYTES)  # reaching the end also verifies gzip's checksum
-            if stream.read(1) or (extensions and not header.flags & _HAS_EXTENSIONS):
-                raise damaged(f"it holds more than the {header.count:,} splats that its header declares")
+            more = bool(stream.read(1) or (extensions and not header.flags & _HAS_EXTENSIONS))
+        if more:
+            raise damaged(f"it holds more than the {header.count:,} splats that its header declares")
     except EOFError:
         raise cut_short("its compressed data ends early") from None
-    except (igzip.BadGzipFile, igzip_lib.IsalError, zstandard.ZstdError) as error:
+    except _UNPACK_ERRORS as error:
         raise damaged(f"it does not unpack ({error})") from None
     return _in_declared_axes(scene, extensions if header.flags & _HAS_EXTENSIONS else b"", progress)
 

@@ -46,7 +46,7 @@ def _fraction_bits(scene: Scene) -> int:
     typical = float(np.median(scene.log_scales[:: len(scene) // 10_000 + 1].max(axis=1)))
     if bits < 0 or (bits < 12 and -bits * np.log(2) > typical):
         raise BadScene(
-            f"cannot hold this scene: with splats {farthest:.3g} units from the origin, SPZ's 24-bit positions "
+            f"cannot hold this scene: with splats {farthest:.3g} units from the origin, SPZ's positions "
             "are coarser than a splat. Crop the far splats or move the origin, or write a .ply."
         )
     if not -10 < typical < 255 / 16 - 10:
@@ -66,7 +66,7 @@ def _notes(scene: Scene) -> tuple[str, ...]:
 
     notes = []
     if count := sum(map_chunks(clipped, len(scene))):
-        notes.append(f"{count:,} of {len(scene):,} splats had a colour or size clipped to SPZ's range.")
+        notes.append(f"{count:,} of {len(scene):,} splats were clipped to SPZ's colours and sizes.")
     if scene.up is not None and np.dot(scene.up, UP) < 0.999 * np.linalg.norm(scene.up):
         notes.append("SPZ cannot record this scene's up. Turn it so that up is -y, or it will open tilted.")
     return tuple(notes)

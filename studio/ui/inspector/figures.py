@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QLabel
 
 from device.interface import Device, Memory
 from device.limits import ONEPLUS_12R
 from device.progress import Progress
-from studio.measure.paths import PHONE_SIZE
-from studio.measure.report_tables import megabytes
 from studio.ui.inspector.inspection import Inspection
 from studio.ui.station import Load
 from studio.ui.widgets import Section, button, label, plain_tip
@@ -56,7 +54,7 @@ class FiguresSection(Section):
             return
         cropped = f" of {len(world.original):,}" if len(scene) < len(world.original) else ""
         self.values["Splats"].setText(f"{len(scene):,}{cropped}")
-        self.values["Arrays"].setText(megabytes(scene.nbytes))
+        self.values["Arrays"].setText(_size(scene.nbytes))
         degrees = bounds = _WAITING
         if summary:
             shares = [(degree, n / len(scene)) for degree, n in enumerate(summary.by_degree) if n]
@@ -93,14 +91,12 @@ class FiguresSection(Section):
             )
 
     def _show_packed(self, sizes: tuple[int, int]) -> None:
-        self.values["Packed"].setText(f"{megabytes(sizes[0])}, {megabytes(sizes[1])} of it SH")
+        self.values["Packed"].setText(f"{_size(sizes[0])}, {_size(sizes[1])} of it SH")
 
     def _show_memory(self, device: str, memory: Memory) -> None:
         is_local = device == self._workspace.local.name
         if not (is_local and self._workspace.previewing):
-            self.values["This GPU" if is_local else "Phone"].setText(
-                f"{megabytes(memory.gpu_bytes)} on {device}"
-            )
+            self.values["This GPU" if is_local else "Phone"].setText(f"{_size(memory.gpu_bytes)} on {device}")
 
     def _try_plan(self) -> None:
         load, camera = self._workspace.load, self._workspace.camera
@@ -108,13 +104,18 @@ class FiguresSection(Section):
             return
 
         def measure(device: Device, progress: Progress) -> str:
+            from studio.measure.paths import PHONE_SIZE
             from studio.render.renderer import Renderer
 
             Renderer(device, load.scene, load.settings, ONEPLUS_12R, progress).time(
                 camera.fitted_to(*PHONE_SIZE)
             )
-            return f"{megabytes(device.memory().gpu_bytes)} for its plan, run on {device.name}"
+            return f"{_size(device.memory().gpu_bytes)} for its plan, run on {device.name}"
 
         self._workspace.local.borrow(
             "Trying the phone's plan", measure, self.values["Phone"].setText, key="phone plan"
         )
+
+
+def _size(count: int) -> str:
+    return QLocale.c().formattedDataSize(count, 1, QLocale.DataSizeFormat.DataSizeSIFormat)

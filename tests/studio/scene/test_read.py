@@ -1,0 +1,111 @@
+import os
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from device.errors import Cancelled, UserError
+from studio.scene import source
+from studio.scene.read import looks_like_scene, read_scene
+from studio.scene.write import write_scene
+from tests import scene_files as build
+from tests.scene_fuzz import fuzz, samples
+from tests.scenes import assert_same_splats, random_scene
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows lets nobody change a mapped file")
+
+
+@pytest.fixture
+def mapped(monkeypatch):
+    monkeypatch.setattr(source, "MAP_FROM_BYTES", 1)
+
+
+@pytest.mark.parametrize("name", ["scene.ply", "scene.splat"])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "is empty"),
+        (
+            b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"a" * 64 + b"\nsize 9\n",
+            "git lfs pull",
+        ),
+        (b"\n<!DOCTYPE html><html>" + b" " * 42, "web page"),
+        (b'[{"img_name": "a"}]', "--cameras"),
+        (b"\x89PNG\r\n\x1a\n", "image"),
+        (bytes(6400), "unfinished download"),
+        ("ply\nformat ascii 1.0\n".encode("utf-16"), "UTF-16"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_impostors_are_named(refused, tmp_path, content, cause, name):
+    refused(content, cause, name)
+    assert not looks_like_scene(tmp_path / name)
+
+
+def test_missing_files_and_folders(tmp_path):
+    with pytest.raises(UserError, match="does not exist"):
+        read_scene(tmp_path / "gone.ply")
+    with pytest.raises(UserError, match="is a folder"):
+        read_scene(tmp_path)
+
+
+@pytest.mark.parametrize("kind", samples())
+def test_every_kind_is_known_by_content_and_reads_the_same_when_mapped(read, tmp_path, request, kind):
+    copied = read(samples()[kind], "first.jpg")
+    assert looks_like_scene(tmp_path / "first.jpg")
+    assert not any(array.flags.writeable for array in copied.arrays)
+    request.getfixturevalue("mapped")
+    assert_same_splats(read(samples()[kind], "second.SPZ"), copied)
+
+
+@pytest.mark.parametrize("kind", samples())
+def test_mutated_files_give_a_scene_or_a_clear_error(tmp_path, kind):
+    outcomes = [fuzz(kind, seed, tmp_path) for seed in range(150)]
+    assert set(outcomes) == {"read", "refused"}
+
+
+def test_a_standard_ply_is_not_copied(tmp_path):
+    write_scene(random_scene(150_000), tmp_path / "large.ply")
+    tracemalloc.start()
+    scene = read_scene(tmp_path / "large.ply")
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < scene.nbytes / 100
+
+
+def test_only_the_scene_as_read_has_a_source(read, tmp_path):
+    scene = read(build.ply(random_scene(9)), "a.ply")
+    status = (tmp_path / "a.ply").stat()
+    assert scene.source == source.Source((tmp_path / "a.ply").resolve(), status.st_size, status.st_mtime_ns)
+    for other in (scene.take(slice(5)), scene.take(np.arange(9)), replace(scene, sh_dc=scene.sh_dc * 2)):
+        assert other.source is None
+
+
+@posix_only
+def test_a_mapped_file_that_is_rewritten_gives_an_error_and_no_crash(read, tmp_path, mapped):
+    scene = read(build.ply(random_scene(500)), "a.ply")
+    view, copy = scene.take(slice(400, 500)), scene.take(np.arange(400, 500))
+    (tmp_path / "a.ply").write_bytes(b"ply\n")
+    for stale in (scene, view):
+        with pytest.raises(UserError, match="has been rewritten"):
+            stale.positions.sum()
+    assert_same_splats(copy, random_scene(500).take(slice(400, 500)))
+
+
+@posix_only
+def test_a_mapped_scene_can_be_written_over_its_own_file(read, tmp_path, mapped):
+    scene = read(build.ply(random_scene(500)), "a.ply")
+    write_scene(scene.take(slice(10)), tmp_path / "a.ply")
+    assert_same_splats(scene, random_scene(500))
+    assert len(read_scene(tmp_path / "a.ply")) == 10
+
+
+@pytest.mark.parametrize("kind", samples())
+def test_reading_can_be_cancelled(tmp_path, kind):
+    def cancel(step, fraction):
+        raise Cancelled
+
+    (tmp_path / "scene").write_bytes(samples()[kind])
+    with pytest.raises(Cancelled):
+        read_scene(tmp_path / "scene", cancel)
