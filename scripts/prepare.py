@@ -29,7 +29,7 @@ _SYSTEM_PACKAGES = {
     "run": f"{_VULKAN} {_QT} ca-certificates adb",
     "test": "vulkan-validationlayers glslc gcc libc6-dev xvfb xauth xdotool",
     "rig": "qemu-user util-linux iproute2 debian-archive-keyring chromium-common apksigner zipalign aapt "
-    "android-platform-frameworks-native-headers",
+    "android-platform-frameworks-native-headers android-libnativehelper-dev android-framework-res",
 }
 _LEVELS = list(_SYSTEM_PACKAGES)
 

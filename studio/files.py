@@ -2,10 +2,12 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from device.errors import UserError
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries these folders inside the package; a checkout has them beside it.
@@ -36,3 +38,11 @@ def relative_path(path: Path, folder: Path) -> str:
         return Path(os.path.relpath(path, folder.resolve())).as_posix()
     except ValueError:
         return path.as_posix()
+
+
+def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse an output that is one of the inputs, under any name, or that has no folder to go in."""
+    if path.exists() and any(other and other.exists() and path.samefile(other) for other in inputs):
+        raise UserError(f"{path} is one of the inputs. Choose another name for the output.")
+    if not path.resolve().parent.is_dir():
+        raise UserError(f"{path} cannot be written: there is no folder {path.parent}. Create it first.")

@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -20,9 +20,9 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from device.errors import UserError
 from device.limits import ONEPLUS_12R, PROFILES, Limits
 from studio.cli.terminal import progress_bar, warn
+from studio.files import check_output as check_output
 from studio.render.settings import Background, Pipeline, Settings, Shading, Sort, Variant
 
 if TYPE_CHECKING:
@@ -183,11 +183,3 @@ def drawing(callback: Callback) -> Callback:
     for option in reversed((device, limits, *_SETTINGS)):
         decorated = option(decorated)
     return decorated
-
-
-def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuse an output that is one of the inputs, under any name, or that has no folder to go in."""
-    if path.exists() and any(other and other.exists() and path.samefile(other) for other in inputs):
-        raise UserError(f"{path} is one of this command's inputs. Choose another name for the output.")
-    if not path.resolve().parent.is_dir():
-        raise UserError(f"{path} cannot be written: there is no folder {path.parent}. Create it first.")
