@@ -58,6 +58,8 @@ class Problem:
         )
         if not (np.isfinite(turn).all() and np.isfinite(move).all()):
             return None
-        unit = Pose(np.asarray(cv2.Rodrigues(turn)[0], np.float64), move.ravel()).inverse()
+        unit = Pose(
+            np.asarray(cv2.Rodrigues(turn)[0], np.float64), np.asarray(move, np.float64).ravel()
+        ).inverse()
         pose = Pose(unit.rotation, unit.translation * self._size + self._centre)
         return replace(self._camera, world_from_camera=pose)

@@ -1,4 +1,4 @@
-"""The ways in which a file's poses come to be wrong all alike, and which of them explains a few known ones."""
+"""The ways in which all of a file's poses go wrong, and which of them explains a few known poses."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from studio.cameras.align.features import LINED_UP, likeness
+from studio.cameras.align.locate import Located
 from studio.cameras.align.photometric import fit_to_photo
 from studio.cameras.align.viewer import Target, on_grid
 from studio.cameras.model import Camera
@@ -13,6 +14,7 @@ from studio.scene.model import Floats
 _ROUNDS = 4
 _STILL = 0.05  # pixels
 _NO_GAIN = 0.02  # dB
+_POLISH_SIDE = 160  # of the coarsest level, as the next
 _COARSEST_SIDE = 40
 
 
@@ -22,7 +24,11 @@ class Judged:
     """At the size of `render`."""
     render: Pixels
     psnr: float
-    lined_up: bool
+    likeness: float
+
+    @property
+    def lined_up(self) -> bool:
+        return self.likeness > LINED_UP
 
 
 def judge(target: Target, camera: Camera, photo: Photo | None = None) -> Judged:
@@ -30,18 +36,19 @@ def judge(target: Target, camera: Camera, photo: Photo | None = None) -> Judged:
     camera = on_grid(camera, photo)
     render = target.viewer.look(camera).pixels
     alike = likeness(photo.pixels, render, photo.mask)
-    return Judged(camera, render, psnr(render, photo.pixels, photo.mask), alike > LINED_UP)
+    return Judged(camera, render, psnr(render, photo.pixels, photo.mask), alike)
 
 
-def polish(target: Target, camera: Camera, depth: Floats) -> Judged:
-    """The best pose met from one that is within a few pixels. `depth` may be from any pose as near."""
-    best = judge(target, camera)
+def polish(target: Target, start: Judged, depth: Floats, still: float = _STILL) -> Judged:
+    """The best pose met from one that is within a few pixels. `depth` may be from any pose as near.
+
+    A start that is within `still` pixels is returned as it is.
+    """
+    best, photo = start, target.large
     for done in range(_ROUNDS):
-        levels = 1 if done else 3
-        camera, moved = fit_to_photo(
-            best.camera, best.render, depth, target.large, levels, not target.lens_known
-        )
-        if moved < _STILL:
+        levels = 1 if done else _levels(photo, _POLISH_SIDE)
+        camera, moved = fit_to_photo(best.camera, best.render, depth, photo, levels, not target.lens_known)
+        if moved < (_STILL if done else still):
             break
         candidate = judge(target, camera)
         gain = candidate.psnr - best.psnr
@@ -51,10 +58,18 @@ def polish(target: Target, camera: Camera, depth: Floats) -> Judged:
     return best
 
 
+def finish(target: Target, located: Located) -> Judged:
+    return polish(target, judge(target, located.camera), located.sight.depth)
+
+
+def _levels(photo: Photo, coarsest_side: int) -> int:
+    return max(1, (max(photo.pixels.shape) // coarsest_side).bit_length())
+
+
 def descend(target: Target, camera: Camera) -> Judged | None:
     """For a photo with too few corners to match: follow its grey levels, from coarse to fine."""
     photo = target.small
-    levels = max(1, (max(photo.pixels.shape) // _COARSEST_SIDE).bit_length())
+    levels = _levels(photo, _COARSEST_SIDE)
     best = judge(target, camera, photo)
     for _ in range(2 * _ROUNDS):
         depth = target.viewer.look(best.camera).depth
@@ -62,4 +77,4 @@ def descend(target: Target, camera: Camera) -> Judged | None:
         if moved < 1 or (candidate := judge(target, camera, photo)).psnr < best.psnr + _NO_GAIN:
             break
         best = candidate
-    return polish(target, best.camera, depth) if best.lined_up else None
+    return polish(target, judge(target, best.camera), depth) if best.lined_up else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,12 +13,12 @@ import numpy as np
 from device.errors import UserError
 from device.progress import Progress, silent
 from studio.cameras.align.conventions import Correction, angle_of
-from studio.cameras.align.locate import Located, locate_near
-from studio.cameras.align.refine import Judged, descend, judge, polish
+from studio.cameras.align.locate import locate_near
+from studio.cameras.align.refine import Judged, descend, finish, judge, polish
 from studio.cameras.align.results import Alignment, Outcome, Status
 from studio.cameras.align.search import Diagnosis, Search, evidence_of, moved
 from studio.cameras.align.unposed import camera_for
-from studio.cameras.align.viewer import Target, Viewer, viewing
+from studio.cameras.align.viewer import Target, Viewer, on_grid, viewing
 from studio.cameras.model import Camera
 from studio.cameras.names import find_cameras
 
@@ -28,6 +29,8 @@ _WORTH_FITTING = 0.2
 """dB. For less, a pose stays as the dataset has it, and its score still compares with papers."""
 _ALREADY_RIGHT = 0.5
 """Pixels at the matching size: how near a pose is when only its convention was wrong."""
+_CLOSE = 0.75
+"""The likeness from which grey levels alone lead to the right pose."""
 _NOT_FOUND = "Nothing in the scene matches the photo. Bring it near by hand, or click point pairs."
 
 
@@ -68,7 +71,6 @@ class _Run:
         self.outcomes: list[Outcome] = []
         self.diagnosis: Diagnosis | None = None
         self.correction: Correction | None = None
-        self.solved: list[tuple[Camera, Camera, float]] = []  # as given, as found, distance to the scene
         self.errors: list[tuple[float, float]] = []  # what refining took out: degrees and distance
 
     def diagnose(self) -> None:
@@ -98,47 +100,47 @@ class _Run:
             self.cameras[camera.name] = self._corrected(camera)
             self.outcomes.append(Outcome(camera.name, "failed", None, None, str(error)))
             return
-        located, fitted = self._fit(target, before)
-        start, status = camera, "kept"
-        best = before
-        if self.correction and (corrected := judge(target, self._corrected(camera))).psnr > before.psnr:
-            start, best, status = self._corrected(camera), corrected, "corrected"
+        start, best, fitted = self._fit(target, before)
         gain = fitted.psnr - best.psnr if fitted and fitted.lined_up else 0
-        exact = (
-            status == "corrected" and not start.fitted and located and located.shift(start) < _ALREADY_RIGHT
-        )
-        if fitted and gain > (_WORTH_FITTING if best.lined_up and not start.fitted else 0) and not exact:
+        if fitted and gain > (_WORTH_FITTING if best.lined_up and not start.fitted else 0):
             old, new = start.world_from_camera, fitted.camera.world_from_camera
             turn = float(np.degrees(angle_of(new.rotation.T @ old.rotation)))
             self.errors.append((turn, float(np.linalg.norm(new.translation - old.translation))))
-            start, best = replace(start, world_from_camera=new, fitted=True), fitted
-            self._record(start, "refined", before, best, f"It was off by {_amount(*self.errors[-1])}.")
+            refined = replace(start, world_from_camera=new, fitted=True)
+            self._record(refined, "refined", before, fitted, f"It was off by {_amount(*self.errors[-1])}.")
         elif not best.lined_up:
             self._record(start, "failed", before, best, _NOT_FOUND)
-        elif status == "corrected":
+        elif start is not camera:
             self._record(start, "corrected", before, best, "It needed only the correction of the whole file.")
         else:
             self._record(start, "kept", before, best, "It already fits its photo.")
-        if located and best.lined_up:
-            self.solved.append((camera, start, located.distance))
 
-    def _fit(self, target: Target, before: Judged) -> tuple[Located | None, Judged | None]:
-        """From the cheapest start that works: a known pose, the file's, a corrected one, or a search."""
-        camera = target.camera
-        located = self.diagnosis.anchors.get(camera.name) if self.diagnosis else None
-        located = located or locate_near(target, camera if before.lined_up else self._corrected(camera))
-        if not located and (
-            descended := descend(target, camera if before.lined_up else self._corrected(camera))
-        ):
-            return None, descended
+    def _fit(self, target: Target, before: Judged) -> tuple[Camera, Judged, Judged | None]:
+        """The better of the file's camera and the corrected one, how it fares, and a pose fitted from it."""
+        start, best = target.camera, before
+        if self.correction and before.likeness < _CLOSE:
+            corrected = judge(target, self._corrected(start))
+            if corrected.psnr > before.psnr:
+                start, best = self._corrected(start), corrected
+        if best.likeness > _CLOSE:
+            depth = self.viewer.look(on_grid(start, target.small)).depth
+            if start is target.camera or start.fitted:
+                return start, best, polish(target, best, depth)
+            still = _ALREADY_RIGHT * target.large.camera.width / target.small.camera.width
+            return start, best, polish(target, best, depth, still)
+        guess = start if best.lined_up else self._corrected(target.camera)
+        located = self.diagnosis.anchors.get(start.name) if self.diagnosis else None
+        located = located or locate_near(target, guess)
+        if not located and (descended := descend(target, guess)):
+            return start, best, descended
         if not located and self.diagnosis is None:
             self.diagnose()
-            self._begin(camera.name)
+            self._begin(start.name)
             if self.correction:
                 return self._fit(target, before)
         if not located and self.diagnosis and self.diagnosis.anchors:
             located = self.search.find(target, [self._corrected(other) for other in self.given])
-        return located, located and polish(target, located.camera, located.sight.depth)
+        return start, best, finish(target, located) if located else None
 
     def _record(
         self, camera: Camera, status: Status, before: Judged | None, after: Judged, message: str
@@ -150,8 +152,11 @@ class _Run:
 
     def correct_the_rest(self) -> None:
         """Cameras with no photo take the whole file's correction, fitted again to every finished pose."""
-        if self.correction and self.correction.world and len(self.solved) > 1:
-            self.correction = evidence_of(self.solved).refit(self.correction)
+        done = {outcome.name for outcome in self.outcomes if outcome.status in ("corrected", "refined")}
+        if self.correction and self.correction.world and self.diagnosis and len(done) > 1:
+            distance = fmean(anchor.distance for anchor in self.diagnosis.anchors.values())
+            solved = [(c, self.cameras[c.name], distance) for c in self.given if c.name in done]
+            self.correction = evidence_of(solved).refit(self.correction)
         self.cameras |= {camera.name: self._corrected(camera) for camera in self.given if not camera.photo}
 
     def place(self, photo: Path) -> None:
@@ -166,7 +171,7 @@ class _Run:
                 raise
             self.outcomes.append(Outcome(photo.name, "failed", None, None, str(error)))
             return
-        fitted = located and polish(target, located.camera, located.sight.depth)
+        fitted = finish(target, located) if located else None
         if fitted and fitted.lined_up:
             sized = fitted.camera.scaled_to(camera.width, camera.height)
             placed = replace(camera, world_from_camera=sized.world_from_camera) if lens_known else sized
