@@ -36,6 +36,8 @@ def _session_home(tmp_path_factory, pytestconfig):
                 folder = pytestconfig.rootpath / ".pytest_cache" / variable.lower()
                 folder.mkdir(parents=True, exist_ok=True)
                 patch.setenv(variable, str(folder))
+        # The window follows adb from its start. Only the rig's server may answer, and it sets its own.
+        patch.setenv("ADB_SERVER_SOCKET", f"localfilesystem:{tmp_path_factory.getbasetemp() / 'no-adb'}")
         yield _redirect(patch, tmp_path_factory.mktemp("home"))
 
 
