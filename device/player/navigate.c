@@ -57,7 +57,8 @@ static void orbit(struct camera *c, const struct navigation *n, const struct ges
     move(c, (vec3){-g->pan[0] * away / focal, -g->pan[1] * away / focal, -g->held * HOLD_PER_SECOND * reach});
     // The model goes the tap's way, and a step towards it covers only part of what is left.
     c->glide.x -= (float)g->side * STEP * reach;
-    if (g->double_tap) c->glide.z += (away - c->glide.z) * clamp(2 * STEP * n->speed, 0, 0.8f);
+    float left = dot(minus(n->pivot, c->eye), c->forward) - c->glide.z;
+    if (g->double_tap) c->glide.z += (left > 0 ? clamp(left - nearest, 0, left) : away) * clamp(2 * STEP * n->speed, 0, 0.8f);
 }
 
 bool camera_follow(struct camera *c, const struct navigation *n, const struct gesture *g, float focal) {

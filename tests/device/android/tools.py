@@ -1,15 +1,14 @@
 """Android's own command-line tools, as judges."""
 
-import os
 import shutil
 import subprocess
 
-import pytest
+from tests.needs import missing
 
 
 def need(present, what):
     if not present:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
+        missing(f"{what} is not installed")
 
 
 def tool(name, *arguments):
