@@ -74,7 +74,7 @@ def throttling(thermalservice: str) -> Reading:
         return "the thermal status is overridden (adb shell cmd thermalservice reset)"
     if "HAL Ready: false" in thermalservice:
         return "the phone's thermal service has no sensors"
-    found = re.search(r"^Thermal Status: (\d)", thermalservice, re.M)
+    found = re.search(r"^Thermal Status: ([0-6])\b", thermalservice, re.M)
     return float(found[1]) if found else _refusal("thermal service", thermalservice)
 
 

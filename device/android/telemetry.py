@@ -19,8 +19,17 @@ Shell = Callable[[str], str]
 Sample = Mapping[str, Reading]
 """By the names in FIGURES."""
 
-FIGURES = ("process_bytes", "gpu_bytes", "cpu_load", "gpu_load", "temperature_c", "throttled", "watts")
-"""Loads are percent, the CPU's of one core. `throttled` is 0 to 6. `watts` is above idle."""
+FIGURES = {
+    "process_bytes": "Process memory",
+    "gpu_bytes": "GPU memory",
+    "cpu_load": "CPU load",
+    "gpu_load": "GPU load",
+    "temperature_c": "Chip temperature",
+    "throttled": "Throttling",
+    "watts": "Power above idle",
+}
+"""With their titles. Loads are percent, the CPU's of one core. `throttled` indexes THROTTLING."""
+THROTTLING = ("none", "light", "moderate", "severe", "critical", "emergency", "shutting down")
 
 SERVICE_SECONDS = 4.0
 """How often `dumpsys` runs. Each call starts a process and wakes a service, which costs the phone power."""
@@ -32,6 +41,17 @@ _SERVICES = {
     "battery": "dumpsys battery",
 }
 _ZONES = "grep -H . /sys/class/thermal/thermal_zone*/type /sys/class/thermal/thermal_zone*/temp"
+
+
+def describe(name: str, reading: Reading) -> str:
+    if isinstance(reading, str):
+        return f"unavailable: {reading}"
+    if name == "throttled":
+        return THROTTLING[int(reading)]
+    if name.endswith("bytes"):
+        return f"{reading / 1e6:,.0f} MB"
+    layouts = {"cpu_load": "{:.0f}% of a core", "gpu_load": "{:.0f}%", "temperature_c": "{:.1f} °C"}
+    return layouts.get(name, "{:.2f} W").format(reading)
 
 
 class Telemetry:
