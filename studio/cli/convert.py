@@ -14,8 +14,8 @@ from studio.cli import options, terminal
 def command(source: Path, output: Path, sh_degree: int | None, overwrite: bool) -> None:
     """Write a scene as .ply or .spz, or cameras in another format.
 
-    IN may also be a trainer's output folder, or a project, which is written as edited. Cameras are
-    written as nerfstudio's if OUT is transforms*.json, as COLMAP's if it is a folder, else as Inria's.
+    IN may also be a trainer's output folder, or a project, whose scene or cameras are written as edited.
+    Cameras are nerfstudio's if OUT is transforms*.json, COLMAP's if it has no suffix, and else Inria's.
     """
     from dataclasses import replace
 
@@ -35,7 +35,7 @@ def command(source: Path, output: Path, sh_degree: int | None, overwrite: bool) 
     # `convert scene.spz scene.ply` would otherwise put a lossy copy in the place of the original.
     if not overwrite and (any(output.iterdir()) if output.is_dir() else output.exists()):
         raise UserError(f"{output} exists. Choose another name, or add --overwrite.")
-    if isinstance(content, CameraFile):
+    if isinstance(content, CameraFile) or (content.cameras and output.suffix.lower() in (".json", "")):
         if output.suffix.lower() in SUFFIXES:
             raise UserError(f"{source} holds cameras, and {output} names a scene. End that name with .json.")
         write_cameras(content.cameras, output)

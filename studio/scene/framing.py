@@ -72,7 +72,7 @@ def opening_camera(scene: Scene, width: int, height: int, up: Doubles | None = N
     focal = float(min(width, height) / 2 / np.tan(_HALF_FIELD))
     x, y, z = ((points - bounds.centre) @ rotation).T
     needed = np.maximum((abs(x) + margin) / width, (abs(y) + margin) / height) * 2 * focal - z
-    distance = max(1.1 * np.quantile(needed, 0.98, method="higher"), bounds.radius)
+    distance = max(1.18 * np.quantile(needed, 0.99, method="higher"), bounds.radius)
     pose = Pose(rotation, bounds.centre + distance * back)
     return Camera("overview", pose, focal, focal, width / 2, height / 2, width, height, near_plane(bounds))
 

@@ -36,9 +36,13 @@ def test_through_spz_and_back_with_fewer_bands():
 
 def test_a_project_is_written_as_edited():
     edits = SceneEdits(turn=(30, 0, 10), scale=2).cropped_to((-9, -9, 0), (9, 9, 9))
+    write_cameras([front_camera()], "cameras.json")
     save_project(replace(open_project("in.ply"), edits=edits), Path("a.splatscope"))
     assert convert("a.splatscope", "out.ply").exit_code == 0
     assert_same_splats(read_scene("out.ply"), edits.apply(SCENE))
+    assert convert("a.splatscope", "out.json").exit_code == 0
+    eye = read_cameras("out.json")[0].world_from_camera.translation
+    assert eye == pytest.approx(edits.world_from_file.rotation @ (0, 0, -8))
     assert "inputs" in convert("a.splatscope", "in.ply", "--overwrite").stderr
 
 

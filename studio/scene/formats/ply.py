@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.lib.recfunctions import structured_to_unstructured
 from numpy.typing import NDArray
 
 from device.progress import Progress
@@ -113,11 +112,9 @@ def columns(records: Records, names: list[str]) -> NDArray[Any]:
     """The named properties as an (n, len(names)) table, in a type that holds them all."""
     fields = _fields(records, names)
     kind = fields[0][0]
-    if any(field[0] != kind for field in fields):
-        return structured_to_unstructured(records[names])
     first = min(field[1] for field in fields)
     steps, gaps = np.divmod([field[1] - first for field in fields], kind.itemsize)
-    if gaps.any():
+    if gaps.any() or any(field[0] != kind for field in fields):
         return np.stack([records[name] for name in names], axis=1)
     shape, strides = (len(records), steps.max() + 1), (records.itemsize, kind.itemsize)
     span = np.ndarray(shape, kind, records, first, strides)

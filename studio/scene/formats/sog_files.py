@@ -7,11 +7,12 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Any
+from typing import Any, NoReturn
 
 import cv2
 import numpy as np
 from PIL import PngImagePlugin, WebPImagePlugin
+from PIL.Image import DecompressionBombError
 
 from studio.scene.formats.decoding import Bytes
 from studio.scene.limits import MAX_HEADER_BYTES, BadScene, cut_short, damaged
@@ -82,6 +83,8 @@ class SogFiles:
         kind = PngImagePlugin.PngImageFile if data[:4] == b"\x89PNG" else WebPImagePlugin.WebPImageFile
         try:
             width, height = kind(io.BytesIO(data)).size
+        except DecompressionBombError:
+            _too_large(name)
         except (OSError, SyntaxError, ValueError):
             raise damaged(f"its {name[:60]} is no whole WebP or PNG image") from None
         if not pixels <= width * height <= most:
@@ -106,5 +109,5 @@ class Image:
         return cv2.cvtColor(stored, code).astype(np.uint8, copy=False).reshape(-1, 4)
 
 
-def _too_large(name: str) -> bytes:
+def _too_large(name: str) -> NoReturn:
     raise damaged(f"its {name[:60]} is far larger than its splats need")

@@ -89,7 +89,9 @@ class HistogramSection(Section):
         self.plot.setFixedHeight(110)
         self.plot.hideAxis("left")
         self.plot.hideButtons()
-        self._bars = pg.PlotCurveItem([0, 1], [0], pen=None, brush=theme.ACCENT, fillLevel=0, stepMode="center")
+        self._bars = pg.PlotCurveItem(
+            [0, 1], [0], pen=None, brush=theme.ACCENT, fillLevel=0, stepMode="center"
+        )
         shade = QColor(theme.WARN)
         shade.setAlpha(70)
         self._range = pg.LinearRegionItem(brush=shade, pen=theme.WARN, movable=False)

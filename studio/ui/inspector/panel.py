@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDockWidget, QVBoxLayout, QWidget
 
 from studio.ui.inspector.crop import CropSection
 from studio.ui.inspector.export import ExportSection
@@ -20,6 +20,7 @@ from studio.ui.workspace import Workspace
 class ScenePanel(QWidget):
     def __init__(self, workspace: Workspace, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        self._dock: QDockWidget | None = None
         self.inspection = inspection = Inspection(workspace, self)
         self.figures = FiguresSection(inspection)
         self.histogram = HistogramSection(inspection)
@@ -47,11 +48,23 @@ class ScenePanel(QWidget):
         self._show_sections()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.inspection.set_visible(True)
+        # A dock behind another's tab is moved out of sight, and never hidden.
+        dock = self.parentWidget()
+        while dock is not None and not isinstance(dock, QDockWidget):
+            dock = dock.parentWidget()
+        if dock is None:
+            self.inspection.set_visible(True)
+        elif dock is not self._dock:
+            self._dock = dock
+            dock.visibilityChanged.connect(self._on_dock)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        if not event.spontaneous():  # minimising the window should lose no selection
+        if self._dock is None:
             self.inspection.set_visible(False)
+
+    def _on_dock(self, visible: bool) -> None:
+        if not self.window().isMinimized():  # which should lose no selection
+            self.inspection.set_visible(visible)
 
     def _show_sections(self) -> None:
         is_open = self.inspection.workspace.scene is not None

@@ -29,7 +29,7 @@ def test_the_subject_fills_the_view_despite_far_outliers(scale, size):
     camera = opening_camera(scene, *size, TILTED)
     x, y, z = camera.world_from_camera.inverse().apply(scene.positions[4500:]).T
     off_centre = np.maximum(abs(x) * camera.fx / camera.cx, abs(y) * camera.fy / camera.cy) / z
-    assert 0.8 < np.quantile(off_centre, 0.99) < 1
+    assert 0.7 < np.quantile(off_centre, 0.99) < 1
     assert z.min() / 1000 < camera.near < z.min() / 10
     right, down, _ = camera.world_from_camera.rotation.T
     assert abs(right @ TILTED) < 1e-9 and down @ TILTED < -0.9

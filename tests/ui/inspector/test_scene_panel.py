@@ -3,9 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QDockWidget, QMainWindow
 
 from device.progress import silent
+from studio.cameras.read import read_cameras
+from studio.measure.metrics import psnr
 from studio.project.open import open_project
+from studio.render.reference import render_reference
 from studio.scene.edits import SceneEdits
 from studio.scene.framing import up_from_cameras
 from studio.scene.read import read_scene
@@ -58,12 +62,22 @@ def test_with_no_scene_it_says_what_to_do(qtbot):
     empty.close()
 
 
-def test_a_hidden_panel_measures_nothing(qtbot, ws, settle):
-    made = ScenePanel(ws)
-    qtbot.addWidget(made)
+def test_a_panel_behind_another_tab_measures_nothing(qtbot, ws, settle):
+    window, made = QMainWindow(), ScenePanel(ws)
+    qtbot.addWidget(window)
+    front, back = QDockWidget("Other"), QDockWidget("Scene")
+    back.setWidget(made)
+    for dock in (front, back):
+        window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
+    window.tabifyDockWidget(front, back)
+    front.raise_()
+    window.show()
+    qtbot.waitExposed(window)
     ws.edit("Scale", replace(ws.project, edits=SceneEdits(scale=2)))
     settle()
     assert made.inspection.summary is None and made.histogram.histogram is None
+    back.raise_()
+    qtbot.waitUntil(lambda: made.inspection.summary is not None, timeout=PATIENCE_MS)
 
 
 def test_counts_and_memory(panel, ws, settle):
@@ -140,7 +154,11 @@ def test_every_edit_applies_is_exported_and_can_be_undone(panel, ws, settle, tmp
     assert ws.lines["crop"].shape == (12, 2, 3) and ws.world.up.tolist() == [0, 0, 1]
     panel.export.export(tmp_path / "out.ply")
     panel.export.export(ws.project.scene_path)
+    panel.export.export_cameras(tmp_path / "out.json")
     settle()
+    exported = render_reference(read_scene(tmp_path / "out.ply"), read_cameras(tmp_path / "out.json")[2])
+    kept = original.take(original.positions[:, 0] <= 0)
+    assert psnr(exported, render_reference(kept, ws.project.file_cameras[2])) > 60
     assert_same_splats(read_scene(tmp_path / "out.ply"), ws.scene)
     assert_same_splats(read_scene(ws.project.scene_path), original)
     assert ws.undo.count() == 5
