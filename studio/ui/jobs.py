@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -46,6 +47,35 @@ class Job:
         if self.cancelled:
             raise Cancelled
         self.step, self.fraction = step, fraction
+
+
+class Lane(Executor):
+    """Calls for a single thread, which a long job on that thread may let pass it."""
+
+    def __init__(self, thread: Executor) -> None:
+        self.needs: object = None
+        """What the next call must find in place to pass a job."""
+        self._thread = thread
+        self._waiting: deque[tuple[object, Future[Any], Callable[[], object]]] = deque()
+
+    def submit(self, call: Callable[..., T], /, *args: Any, **keywords: Any) -> Future[T]:
+        future: Future[T] = Future()
+        self._waiting.append((self.needs, future, partial(call, *args, **keywords)))
+        self._thread.submit(self._run_unless_done, future)
+        return future
+
+    def run_waiting(self, in_place: object) -> None:
+        """From the thread."""
+        if self._waiting and self._waiting[0][0] == in_place:
+            self._run_unless_done(self._waiting[0][1])
+
+    def _run_unless_done(self, future: Future[Any]) -> None:
+        if not future.done():
+            _, _, call = self._waiting.popleft()
+            try:
+                future.set_result(call())
+            except Exception as error:
+                future.set_exception(error)
 
 
 class Jobs(QObject):

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 from device.interface import Timing
 from studio.cameras.model import Camera
 
 Pixels = NDArray[np.uint8]
+SMALLEST_HALF = 128
 
 
 def to_image(pixels: Pixels) -> QImage:
@@ -27,13 +29,14 @@ def view_key(camera: Camera) -> tuple[Any, ...]:
     """Equal for cameras that see the same picture, whatever the number of its pixels."""
     pose, width, height = camera.world_from_camera, camera.width, camera.height
     lens = (camera.fx / width, camera.fy / height, camera.cx / width, camera.cy / height)
-    return (pose.rotation.tobytes(), pose.translation.tobytes(), camera.near, *(round(v, 9) for v in lens))
+    return (pose.rotation.tobytes(), pose.translation.tobytes(), camera.near, *(round(v, 7) for v in lens))
 
 
 @dataclass(frozen=True, eq=False)
 class Picture:
     pixels: Pixels
-    image: QImage
+    images: tuple[QImage, ...]
+    """The pixels, then ever smaller halves of them: Qt's own scaling shimmers below a half."""
     camera: Camera
     """On the picture's own pixel grid."""
     origin: str
@@ -43,10 +46,17 @@ class Picture:
     timing: Timing | None = None
     mask: NDArray[np.bool_] | None = None
     """False where an undistorted photo has no source."""
+    load: object = None
+    """The `Load` that a render shows."""
 
     @staticmethod
     def of(pixels: Pixels, camera: Camera, origin: str, **rest: Any) -> Picture:
-        return Picture(pixels, to_image(pixels), camera, origin, **rest)
+        images = [to_image(pixels)]
+        while min(images[-1].width(), images[-1].height()) >= SMALLEST_HALF * 2:
+            images.append(
+                images[-1].scaled(images[-1].size() / 2, mode=Qt.TransformationMode.SmoothTransformation)
+            )
+        return Picture(pixels, tuple(images), camera, origin, **rest)
 
 
 @dataclass(frozen=True)

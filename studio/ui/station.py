@@ -18,7 +18,7 @@ from device.progress import Progress
 from studio.cameras.model import Camera
 from studio.render.settings import Settings
 from studio.scene.model import Scene
-from studio.ui.jobs import Job, Jobs
+from studio.ui.jobs import Job, Jobs, Lane
 from studio.ui.pictures import Measurement, Picture
 
 if TYPE_CHECKING:
@@ -28,6 +28,8 @@ T = TypeVar("T")
 
 QUICK_MS = 60
 """A frame that would take longer is drawn smaller first."""
+SLOW_MS = 200
+"""Where even a draft takes longer, none is drawn: the device waits for the camera to rest."""
 SETTLE_MS = 250
 """How long the camera must rest before a draft is replaced."""
 SHRINKS = (1, 2, 3, 4, 6)
@@ -43,8 +45,6 @@ class Load:
     scene: Scene
     settings: Settings
     limits: Limits | None = None
-    shaders: int = 0
-    """Counts the saved changes to the shaders' sources; 0 is the shaders as shipped."""
 
 
 class Station(QObject):
@@ -53,6 +53,7 @@ class Station(QObject):
     One piece of the window's own work is queued at a time, so the newest load and the newest camera win.
     """
 
+    unloaded = "There is no scene to work on yet. Open one, or wait for it."
     changed = Signal()
     """`name`, `problem` or `ready` changed."""
     drawn = Signal(object)  # Picture
@@ -65,19 +66,23 @@ class Station(QObject):
         self.name = ""
         self.problem = ""
         """Why nothing is drawn. It lasts until the next `show` or `retry`."""
+        self.slow = False
+        self.steps: list[str] = []
+        """Of a load that has several worth showing. The last is under way."""
         self.load: Load | None = None
         """What `run` works on."""
         self._jobs = jobs
         self._open_device = open_device
         self._thread = ThreadPoolExecutor(1, place)
+        self._lane = Lane(self._thread)
         self._shown: Load | None = None
         self._loaded: Load | None = None
         self._camera: Camera | None = None
         self._due: str | None = None
         self._ms_per_pixel = 0.0
-        self._profiling = False
+        self._profiling = self._drawing = False
         self._own_job: Job | None = None
-        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MS)
+        self._settle = QTimer(self, singleShot=True)
         self._settle.timeout.connect(self._refine)
         # The device's thread alone touches these.
         self._device: Device | None = None
@@ -91,8 +96,10 @@ class Station(QObject):
 
     @property
     def settled(self) -> bool:
-        """The last picture is the final one for the load and the camera."""
-        return self.ready and not (self._due or self._own_job or self._settle.isActive())
+        """No other picture will come of this load and this camera."""
+        if self.problem or self._shown is None:
+            return True
+        return self.ready and not (self._due or self._drawing or self._settle.isActive())
 
     def show(self, load: Load | None, instead: Load | None = None) -> None:
         """Keep `load` for work, and draw it, or `instead` if there is one."""
@@ -103,6 +110,12 @@ class Station(QObject):
             self._shown = instead or load
             self.retry()
 
+    def unload(self) -> None:
+        """Give the device up, until the next `show`."""
+        self.show(None)
+        self._loaded = None
+        self._thread.submit(self._release)
+
     def retry(self) -> None:
         self.problem = ""
         self.draw(self._camera)
@@ -110,8 +123,10 @@ class Station(QObject):
 
     def draw(self, camera: Camera | None) -> None:
         self._camera = camera
-        self._due = "quick" if camera else None
+        self._due = "quick" if camera and not self.slow else None
         self._settle.stop()
+        if camera and self.slow:
+            self._settle.start(SETTLE_MS)
         self._advance()
 
     def set_profiling(self, on: bool) -> None:
@@ -125,15 +140,26 @@ class Station(QObject):
         work: Callable[[Renderer, Progress], T],
         done: Callable[[T], object] | None = None,
         failed: Callable[[str], object] | None = None,
+        yields: bool = False,
         **options: Any,
     ) -> Job:
-        """Start a job on the device's thread, with the renderer of the project as it is now."""
+        """Start a job on the device's thread, with the renderer of the project as it is now.
+
+        A job that `yields` reports progress only between frames, and the view is drawn at those times.
+        """
         load = self.load
 
         def with_renderer(progress: Progress) -> T:
             if load is None:
-                raise UserError(f"No scene is loaded on {self.place}. Open one first.")
-            return work(self._hold(load, progress), progress)
+                raise UserError(self.unloaded)
+            renderer = self._hold(load, progress)
+
+            def between_frames(step: str, fraction: float) -> None:
+                progress(step, fraction)
+                if renderer.settings == load.settings:
+                    self._lane.run_waiting(load)
+
+            return work(renderer, between_frames if yields else progress)
 
         return self._jobs.start(title, with_renderer, done, failed, on=self._thread, **options)
 
@@ -168,16 +194,24 @@ class Station(QObject):
             return
         if self._loaded != load:
             work = partial(self._load, load)
-            self._start(f"Loading the scene on {self.place}", work, partial(self._on_loaded, load))
+            self._start(self._load_title(), work, partial(self._on_loaded, load))
         elif camera and self._due:
             shrink = self._shrink(camera) if self._due == "quick" else 1
-            self._due = None
+            self._due, self._drawing = None, True
             self._start("", partial(self._draw, load, camera, shrink), self._on_drawn)
-        elif camera and self._profiling and not self._settle.isActive():
+        else:
+            self._idle(load, camera)
+
+    def _load_title(self) -> str:
+        return "Loading the scene"
+
+    def _idle(self, load: Load, camera: Camera | None) -> None:
+        if camera and self._profiling and not self._settle.isActive():
             self._start("", partial(self._time, load, camera), self._on_timed)
 
     def _start(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         ended = partial(self._on_ended, self._shown)
+        self._lane.needs = self._shown
         self._own_job = self._jobs.start(
             title,
             work,
@@ -185,7 +219,7 @@ class Station(QObject):
             partial(self._on_failed, self._shown),
             ended=ended,
             quiet=not title,
-            on=self._thread,
+            on=self._lane,
         )
 
     def _shrink(self, camera: Camera) -> int:
@@ -201,12 +235,17 @@ class Station(QObject):
         self._loaded, self.name = load, name
         self.changed.emit()
 
-    def _on_drawn(self, result: tuple[Picture, float]) -> None:
-        picture, self._ms_per_pixel = result
-        if picture.draft and not self._due:
-            self._settle.start()
+    def _on_drawn(self, picture: Picture) -> None:
+        assert picture.timing is not None
+        cost = picture.timing.gpu_ms or picture.timing.frame_ms
+        self._ms_per_pixel, self._drawing = cost / (picture.camera.width * picture.camera.height), False
+        self.slow = cost > SLOW_MS * (1 if picture.draft or self.slow else 4)
+        if self.slow and self._due == "quick":
+            self.draw(self._camera)
+        elif picture.draft and not self._due:
+            self._settle.start(0 if self._camera and self._shrink(self._camera) == 1 else SETTLE_MS)
         self.drawn.emit(picture)
-        if picture.timing and not picture.draft:
+        if not picture.draft:
             self.measured.emit(Measurement(self.name, picture.timing, picture.camera, time.monotonic()))
 
     def _on_timed(self, measurements: list[Measurement]) -> None:
@@ -220,9 +259,9 @@ class Station(QObject):
             self.changed.emit()
 
     def _on_ended(self, load: Load | None) -> None:
-        job, self._own_job = self._own_job, None
+        job, self._own_job, self._drawing = self._own_job, None, False
         if job and job.cancelled and load is self._shown:
-            self._on_failed(load, f"Loading the scene on {self.place} was cancelled.")
+            self._on_failed(load, f"{self._load_title()} was cancelled.")
         self._advance()
 
     # The rest runs on the device's thread.
@@ -239,7 +278,7 @@ class Station(QObject):
         if renderer is not None and held == load:
             return renderer
         self._renderer = self._held = None
-        if renderer and held and Load(held.scene, load.settings, held.limits, held.shaders) == load:
+        if renderer and held and (held.scene, held.limits) == (load.scene, load.limits):
             renderer.configure(load.settings, progress)
         else:
             del renderer, held  # Two packed scenes need not be in memory at once.
@@ -250,14 +289,15 @@ class Station(QObject):
     def _load(self, load: Load, progress: Progress) -> str:
         return self._hold(load, progress).device.name
 
-    def _draw(self, load: Load, camera: Camera, shrink: int, progress: Progress) -> tuple[Picture, float]:
+    def _draw(self, load: Load, camera: Camera, shrink: int, progress: Progress) -> Picture:
         renderer = self._hold(load, progress)
         camera = camera.scaled_to(-(-camera.width // shrink), -(-camera.height // shrink))
         frame = renderer.render(camera)
         if shrink == 1:
             self._report_memory(renderer.device)
-        picture = Picture.of(frame.pixels, camera, frame.device, draft=shrink > 1, timing=frame.timing)
-        return picture, (frame.timing.gpu_ms or frame.timing.frame_ms) / (camera.width * camera.height)
+        return Picture.of(
+            frame.pixels, camera, frame.device, draft=shrink > 1, timing=frame.timing, load=load
+        )
 
     def _time(self, load: Load, camera: Camera, progress: Progress) -> list[Measurement]:
         renderer = self._hold(load, progress)

@@ -45,6 +45,7 @@ QPushButton:pressed, QPushButton:checked {{ background: {SELECTED}; border-color
 QPushButton[primary="true"] {{ background: #2f6fbe; border-color: #2f6fbe; color: white; }}
 QPushButton[primary="true"]:hover {{ background: #3b7fd3; }}
 QPushButton:disabled {{ background: {PANEL}; border-color: {RAISED}; color: {DISABLED}; }}
+QComboBox {{ combobox-popup: 0; }}
 QHeaderView::section {{
     background: {PANEL}; color: {MUTED}; border: 0; border-bottom: 1px solid {LINE}; padding: 3px 6px;
 }}
@@ -75,7 +76,7 @@ def icon(name: str, colour: str = TEXT) -> QIcon:
 
 def apply(app: QApplication) -> None:
     role = QPalette.ColorRole
-    palette = QPalette(QColor(RAISED), QColor(PANEL))
+    palette = QPalette(QColor("#24272d"), QColor(PANEL))  # Fusion lightens a button's colour.
     for colour, roles in {
         TEXT: (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText),
         BASE: (role.Base,),

@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFileDialog,
     QFormLayout,
     QHBoxLayout,
+    QInputDialog,
     QLabel,
     QMessageBox,
     QPushButton,
     QSizePolicy,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -36,6 +38,24 @@ def label(text: str = "", *, muted: bool = False, wrap: bool = False, heading: b
     return made
 
 
+class Elided(QLabel):
+    """One line that gives way, ending in an ellipsis, so that its text never widens the window."""
+
+    def __init__(self, *, muted: bool = False) -> None:
+        super().__init__()
+        self._colour = QColor(theme.MUTED if muted else theme.TEXT)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(self._colour)
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
 def plain_tip(text: str) -> str:
     """A tooltip that shows `text` as it is, wrapped. Qt would otherwise guess whether it is markup."""
     return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
@@ -49,6 +69,16 @@ def button(
     made.setProperty("primary", primary)
     if icon:
         made.setIcon(theme.icon(icon))
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def cross(tip: str, clicked: Callable[[], object]) -> QToolButton:
+    made = QToolButton(autoRaise=True)
+    made.setIcon(theme.icon("mdi6.close", theme.MUTED))
+    made.setToolTip(tip)
+    made.setAccessibleName(tip)
+    made.setFixedSize(20, 20)
     made.clicked.connect(lambda: clicked())
     return made
 
@@ -182,3 +212,9 @@ def ask(parent: QWidget, question: str, *answers: str) -> str | None:
     chosen = [answer for answer, made in zip(answers, buttons, strict=True) if made is box.clickedButton()]
     box.deleteLater()
     return chosen[0] if chosen else None
+
+
+def ask_text(parent: QWidget, title: str, prompt: str, text: str = "") -> str | None:
+    """`prompt` is the product's own words: Qt may read it as markup."""
+    answer, accepted = QInputDialog.getText(parent, title, prompt, text=text)
+    return answer.strip() if accepted else None

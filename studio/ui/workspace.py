@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
@@ -15,7 +16,7 @@ from device.progress import Progress
 from studio.cameras.model import Camera, Doubles
 from studio.scene.model import Scene
 from studio.ui.jobs import Jobs
-from studio.ui.pictures import view_key
+from studio.ui.pictures import Pixels, view_key
 from studio.ui.station import Load, Station
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from studio.scene.framing import Bounds
 
 UNDO_STEPS = 200
+PROJECT_JOBS = ("world", "cameras", "check", "align", "score", "second")
+"""The keys of the jobs whose results would not fit another project."""
+LANDMARKS = 40_000
 OPENING_SIZE = (1280, 960)
 
 
@@ -41,18 +45,29 @@ class World:
     bounds: Bounds
     up: Doubles
     overview: Camera
+    landmarks: Doubles
+    """The positions of a sample of the splats that are not faint."""
+    colours: Pixels
+    """(n, 3): theirs, from any direction."""
 
     @staticmethod
     def of(project: Project, progress: Progress, original: Scene | None = None) -> World:
         """Slow: reads the scene's file, unless `original` is given."""
         from studio.scene.framing import opening_camera, robust_bounds, up_direction
         from studio.scene.read import read_scene
+        from studio.scene.sh import SH_C0
 
         if original is None:
             original = read_scene(project.scene_path, progress)
         scene = project.edits.apply(original, progress)
         up = up_direction(scene, project.cameras)
-        return World(original, scene, robust_bounds(scene), up, opening_camera(scene, *OPENING_SIZE, up))
+        sample = scene.take(slice(None, None, max(1, len(scene) // LANDMARKS)))
+        sample = sample.take(sample.opacities > 0.2)
+        colours = (255 * np.clip(0.5 + SH_C0 * sample.sh_dc, 0, 1)).astype(np.uint8)
+        overview = opening_camera(scene, *OPENING_SIZE, up)
+        return World(
+            original, scene, robust_bounds(scene), up, overview, sample.positions.astype(float), colours
+        )
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,11 @@ class Notice:
     offer: str = ""
     accept: Callable[[], object] | None = None
     key: str = ""
+
+
+def _first_view(project: Project) -> Camera | None:
+    """A test view with a photo, if there is one."""
+    return min(project.cameras, key=lambda c: (not c.photo, c.split != "test", c.name), default=None)
 
 
 class _Edit(QUndoCommand):
@@ -113,9 +133,8 @@ class Workspace(QObject):
         self.view: Camera | None = None
         """The project's camera that was chosen last. The viewport may have moved on from it."""
         self.limits: Limits | None = None
-        self.shaders = 0
         self.lines: dict[str, Doubles] = {}
-        self.picking: tuple[str, Callable[[Camera, int, int], object]] | None = None
+        self.picking: Callable[[Camera, int, int], object] | None = None
         self.undo = QUndoStack(self, undoLimit=UNDO_STEPS)
         self.jobs = Jobs(self)
         self.jobs.failed.connect(self.fail)
@@ -123,6 +142,8 @@ class Workspace(QObject):
         self.stations: list[Station] = []
         self.local = Station(self.jobs, open_device, "this computer")
         self.attach(self.local)
+        self.phone: Station | None = None
+        """The phone that the project is deployed to."""
         self._instead: Scene | None = None
         self._world_of: Project | None = None
 
@@ -141,7 +162,7 @@ class Workspace(QObject):
         project, world = self.project, self.world
         if not (project and world and self._world_of) or self._world_of.edits != project.edits:
             return None
-        return Load(world.scene, project.settings, self.limits, self.shaders)
+        return Load(world.scene, project.settings, self.limits)
 
     def attach(self, station: Station, measured: bool = True) -> None:
         self.stations.append(station)
@@ -150,28 +171,30 @@ class Workspace(QObject):
             station.memory_read.connect(self.memory_read)
 
     def open(self, project: Project, world: World) -> None:
+        """Take another project. Work on the last one is cancelled."""
+        for job in self.jobs.running:
+            if job.key in PROJECT_JOBS:
+                job.cancel()
         self.undo.clear()
         self.project = self._world_of = project
-        self.world, self._instead, self.picking, self.lines = world, None, None, {}
-        with_photos = [camera for camera in project.cameras if camera.photo]
-        tests = [camera for camera in with_photos if camera.split == "test"]
-        self.view = next(iter(tests or with_photos or project.cameras), None)
+        self.world, self._instead, self.lines = world, None, {}
+        self.view = _first_view(project)
         self.camera = self.view or world.overview
-        self.jobs.cancel("world")
-        self.jobs.cancel("project")
+        self.stop_picking()
         self._reload()
-        for signal in (
-            self.opened,
-            self.project_changed,
-            self.scene_changed,
-            self.camera_changed,
-            self.overlay_changed,
-        ):
+        for signal in (self.opened, self.project_changed, self.scene_changed, self.camera_changed):
             signal.emit()
 
     def edit(self, text: str, project: Project, merge: str | None = None) -> None:
         """One step that can be undone. Steps in a row with the same `merge` are undone together."""
         self.undo.push(_Edit(self, text, project, merge))
+
+    def history(self) -> Iterator[tuple[Project, Project, str | None]]:
+        """The steps that can be undone, the last first: the project before and after, and `merge`."""
+        for index in reversed(range(self.undo.index())):
+            step = self.undo.command(index)
+            assert isinstance(step, _Edit) and step.before is not None
+            yield step.before, step.after, step.merge
 
     def change_settings(self, text: str, merge: str | None = None, **changes: object) -> None:
         if self.project:
@@ -211,6 +234,10 @@ class Workspace(QObject):
         self.view = self.project.camera(name)
         self.look(self.view)
 
+    def look_at_first_view(self) -> None:
+        if self.project and (view := _first_view(self.project)):
+            self.look_through(view.name)
+
     def show_instead(self, scene: Scene | None) -> None:
         """Draw a temporary scene on this computer. It is never scored, saved or deployed."""
         self._instead = scene
@@ -224,10 +251,6 @@ class Workspace(QObject):
         self.limits = limits
         self._reload()
 
-    def reload_shaders(self) -> None:
-        self.shaders += 1
-        self._reload()
-
     def show_lines(self, key: str, segments: Doubles | None) -> None:
         """Draw (n, 2, 3) segments of the world over the render, or take them away."""
         if segments is None:
@@ -238,16 +261,17 @@ class Workspace(QObject):
 
     def pick(self, prompt: str, picked: Callable[[Camera, int, int], object]) -> None:
         """Ask for one click on the render."""
-        self.picking = (prompt, picked)
+        self.picking = picked
+        self.noticed.emit(Notice(prompt, "info", "Cancel", self.stop_picking, "pick"))
         self.overlay_changed.emit()
 
     def stop_picking(self) -> None:
         self.picking = None
+        self.withdrawn.emit("pick")
         self.overlay_changed.emit()
 
     def click(self, camera: Camera, x: int, y: int) -> None:
-        if self.picking:
-            _, picked = self.picking
+        if picked := self.picking:
             self.stop_picking()
             picked(camera, x, y)
         else:

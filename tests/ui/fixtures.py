@@ -13,8 +13,10 @@ from studio.cameras.write import write_cameras
 from studio.project.open import open_project
 from studio.render.reference import render_reference
 from studio.scene.write import write_scene
+from studio.ui import widgets
 from studio.ui.workspace import Workspace, World
 from tests.scenes import random_scene
+from tests.ui.driver import Driver
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -68,3 +70,29 @@ def workspace(qtbot, small_project):
     yield made
     made.close()
     assert not devices.messages
+
+
+@pytest.fixture
+def empty_window(qapp):
+    """The whole window, with nothing open. It looks for no phones until it is told to."""
+    devices = ValidatingDevices()
+    driver = Driver(Workspace(devices))
+    yield driver
+    driver.close()
+    assert not devices.messages
+
+
+@pytest.fixture
+def window(empty_window, small_project):
+    empty_window.open(small_project.scene_path.parent)
+    return empty_window
+
+
+@pytest.fixture
+def answers(monkeypatch):
+    """What the user will say to each dialog that asks for a file, a name or a choice, in order."""
+    queue = []
+    for name in ("ask", "ask_text", "ask_open_path", "ask_save_path", "ask_folder"):
+        monkeypatch.setattr(widgets, name, lambda *_: queue.pop(0))
+    yield queue
+    assert not queue

@@ -1,0 +1,85 @@
+"""Starts the window. It shows first, and the libraries that are slow to import follow on another thread."""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from studio.files import ASSETS
+from studio.ui import theme
+from studio.ui.preferences import SAMPLE, Source
+from studio.ui.window import MainWindow
+from studio.ui.workspace import Notice, Workspace
+
+if TYPE_CHECKING:
+    from studio.ui.workbench import Workbench
+
+
+def run(scene: Path | None = None, cameras: Path | None = None, images: Path | None = None) -> int:
+    """Show the window until it is closed. With no scene, it opens the sample project."""
+    app = make_application()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would hold Ctrl+C back; autosave has the edits.
+
+    def begin(bench: Workbench) -> None:
+        bench.documents.open(Source(scene or SAMPLE.scene, cameras, images), bench.documents.offer_recovery)
+        bench.phones.watch()
+
+    window = start(Workspace(), begin)
+    sys.excepthook = lambda *fault: _report(window.workspace, *fault)
+    return app.exec()
+
+
+def make_application() -> QApplication:
+    existing = QApplication.instance()
+    app = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
+    app.setApplicationName("Splatscope")
+    app.setWindowIcon(QIcon(str(ASSETS / "icon.svg")))
+    theme.apply(app)
+    # The UI thread waits this long for the GIL each time that it comes back from Qt.
+    sys.setswitchinterval(0.001)
+    return app
+
+
+def start(workspace: Workspace, begin: Callable[[Workbench], object]) -> MainWindow:
+    """Show the window at once, and call `begin` when its panels are in."""
+    window = MainWindow(workspace)
+    window.show()
+
+    def build(steps: Iterator[Workbench | None]) -> None:
+        if not window.isVisible():
+            return
+        if bench := next(steps):
+            gc.freeze()  # A full collection over all that was imported would stall the UI thread.
+            begin(bench)
+        else:
+            QTimer.singleShot(1, window, lambda: build(steps))
+
+    workspace.jobs.start(
+        "Starting",
+        lambda progress: importlib.import_module("studio.ui.workbench"),
+        lambda module: build(module.Workbench(window).build()),
+    )
+    return window
+
+
+def _report(
+    workspace: Workspace, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    details = "".join(traceback.format_exception(kind, error, trace))
+    print(details, file=sys.stderr)
+    text = f"A fault in Splatscope: {kind.__name__}: {error}\nSave your work, and report it with the details."
+    copy = Notice(
+        text, "error", "Copy the details", lambda: QApplication.clipboard().setText(details), "fault"
+    )
+    workspace.jobs.post(lambda: workspace.noticed.emit(copy))

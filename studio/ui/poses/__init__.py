@@ -1,0 +1,1 @@
+"""Changing a project's cameras: by hand, from point pairs, and automatically."""

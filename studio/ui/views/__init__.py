@@ -1,0 +1,1 @@
+"""The list of a project's views, with their thumbnails and scores."""

@@ -1,0 +1,1 @@
+from tests.ui.fixtures import answers, empty_window, small_project, window, workspace  # noqa: F401

@@ -1,0 +1,147 @@
+"""The window with a phone: a real adb server, a real adbd and the real player, in the rig."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from device.android.listing import parse_phones
+from device.android.remote import PhoneDevice
+from studio.measure.metrics import psnr
+from studio.project.file import save_project
+from studio.project.open import open_project
+from studio.render.settings import Settings
+from studio.ui.pictures import view_key
+from studio.ui.stage.comparison import LOCAL, PHONE, PHOTO
+from tests.rig.fixtures import rig  # noqa: F401
+from tests.ui.driver import wait, wait_until
+
+# Chosen outright, so that no trial has to time every pipeline on a software driver.
+QUICK = Settings(pipeline="quads", sort="cpu", variant="baseline")
+
+
+def find_the_phone(window):
+    window.bench.phones.watch()
+    wait_until(lambda: window.bench.phones.ready)
+
+
+def deploy(window):
+    window.press_tool_button("Deploy")
+    wait_until(lambda: window.comparison.mirror or window.bench.deployer.station.problem)
+    assert window.comparison.mirror, window.banners
+    window.settle()
+
+
+@pytest.fixture
+def ready(rig, window):  # noqa: F811
+    """The small project is open, and the phone is listed."""
+    window.workspace.change_settings("Quick", **vars(QUICK))
+    find_the_phone(window)
+    return window
+
+
+def test_deploy_puts_the_fox_in_the_mirror_and_the_plots_move(data, rig, empty_window, tmp_path):  # noqa: F811
+    window, profile, fox = empty_window, empty_window.bench.profile, data / "fox"
+    project = open_project(fox / "point_cloud.ply", fox / "inria/cameras.json", fox / "inria/images")
+    one_view = project.with_cameras([project.camera("0001")])
+    window.open(save_project(replace(one_view, settings=QUICK), tmp_path / "fox.splatscope").path)
+    rig.screen(270, 480)
+    find_the_phone(window)
+    deploy(window)
+    mirror = window.comparison.mirror
+    reference = Image.open(fox / "reference/0001.png").convert("RGB").resize(mirror.pixels.shape[1::-1])
+    assert psnr(mirror.pixels, np.asarray(reference)) > 28
+    assert window.comparison.shown == [PHOTO, LOCAL, PHONE]
+    painted = window.canvas.grab().toImage().pixelColor(window.at(PHONE, 0.1, 0.1).toPoint()).getRgb()[:3]
+    assert painted == pytest.approx(
+        reference.getpixel((reference.width // 10, reference.height // 10)), abs=30
+    )
+    assert window.comparison.likeness[PHONE].psnr == pytest.approx(32.82, abs=0.3)
+    recording = profile.recording(window.bench.deployer.station.name)
+    frames, redraws = len(recording), profile.redraws
+    profile.record.click()
+    wait_until(lambda: len(recording) > frames + 1 and profile.redraws > redraws + 1)
+    assert profile.shown is recording
+    assert sum(recording.summary(*recording.span).stages.values()) > 0
+
+
+def test_cameras_follow_each_other_until_unlinked_and_the_mouse_is_a_finger(ready, answers, tmp_path):
+    window, workspace, comparison = ready, ready.workspace, ready.comparison
+    deploy(window)
+    assert np.array_equal(comparison.renders[PHONE].pixels, comparison.renders[LOCAL].pixels)
+
+    def agree():
+        poses = (comparison.mirror.camera.world_from_camera, workspace.camera.world_from_camera)
+        return np.allclose(*(pose.rotation for pose in poses), atol=1e-4)
+
+    def swipe():
+        before = comparison.mirror
+        window.drag(window.at(PHONE, 0.3, 0.5), window.at(PHONE, 0.7, 0.5), pause=0.01)
+        wait_until(lambda: comparison.mirror is not before)
+
+    window.trigger("Next view")
+    assert not agree()
+    wait_until(agree)
+    swipe()
+    wait_until(lambda: not workspace.at_view and agree())
+    window.bench.phone.controls.linked.setChecked(False)
+    here = view_key(workspace.camera)
+    swipe()
+    wait_until(lambda: not agree())
+    assert view_key(workspace.camera) == here
+    window.bench.phone.controls.linked.setChecked(True)
+    wait_until(agree)
+    workspace.change_settings("White", background="white")
+    wait_until(lambda: comparison.mirror.pixels[0, 0].min() > 245)
+    answers.append(tmp_path / "phone.png")
+    window.trigger("Save a screenshot")
+    wait_until((tmp_path / "phone.png").exists)
+    assert Image.open(tmp_path / "phone.png").size == (108, 240)
+    window.bench.views.split.show_value("test")
+    window.trigger("Score the listed views")
+    window.settle()
+    assert window.bench.views.summary.text().endswith(window.bench.deployer.station.name)
+
+
+def test_a_phone_that_is_unplugged_and_plugged_in_again_shows_the_scene_again(ready, rig):  # noqa: F811
+    window, devices = ready, ready.bench.menus.devices
+    deploy(window)
+    assert devices.count() == 2 and devices.value() == rig.serial
+    rig.unplug()
+    wait_until(lambda: not window.bench.phones.ready and window.banners)
+    window.trigger("Next view")
+    before = window.comparison.mirror
+    rig.plug_in()
+    wait_until(lambda: window.comparison.mirror not in (before, None))
+    window.trigger("Disconnect")
+    assert PHONE not in window.comparison.shown
+    wait_until(lambda: not rig.processes())
+
+
+def test_a_phone_in_use_is_taken_over_only_on_request_and_can_be_cleaned(ready, rig):  # noqa: F811
+    window = ready
+    with PhoneDevice(rig.adb()):
+        window.press_tool_button("Deploy")
+        wait_until(lambda: window.banners)
+        wait(0.2)
+        assert window.comparison.mirror is None
+        assert window.bench.banners.shown["phone"].notice.offer == "Take it over"
+        window.accept_offer("phone")
+        wait_until(lambda: window.comparison.mirror)
+    window.bench.phone.remove_requested.emit()
+    wait_until(lambda: "is gone" in window.bench.status.message.text())
+    assert rig.files() == []
+
+
+def test_no_phone_and_an_unauthorised_one_each_get_their_remedy(window):
+    window.press_tool_button("Deploy")
+    assert "USB debugging" in window.banners[0]
+    # The rig's adbd asks for no authorisation, so this is the line that adb prints for a phone that does.
+    phones = window.bench.phones
+    phones.known = {phone.serial: phone for phone in parse_phones("0123abcd  unauthorized usb:1-4")}
+    phones.changed.emit()
+    assert window.bench.menus.devices.itemText(1) == "0123abcd: unauthorized"
+    window.press_tool_button("Deploy")
+    (message,) = window.banners
+    assert "tap Allow" in message and PHONE not in window.comparison.shown
