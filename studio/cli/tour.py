@@ -1,0 +1,62 @@
+"""`splatscope tour`"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from device.errors import UserError
+from studio.cli import measuring, options
+
+if TYPE_CHECKING:
+    from device.interface import Device
+    from device.progress import Progress
+    from studio.measure.lap import Method
+    from studio.measure.standard import Run
+
+
+@click.command()
+@options.source
+@options.drawing
+@click.option(
+    "--path", metavar="views|orbit|FILE", help="The camera's way; FILE is a recording. Default: views."
+)
+@click.option("--recording", type=options.PATH, help="Also keep every frame in this .splatrec file.")
+@measuring.method(fixed_clocks=False)
+def command(
+    source: options.Source,
+    drawing: options.Drawing,
+    path: str | None,
+    recording: Path | None,
+    method: Method,
+    output: Path,
+    as_json: bool,
+) -> None:
+    """Benchmark a moving camera, and write a report.
+
+    --device may list several devices, with commas, to run on all at once.
+    """
+    from studio.measure.recording_files import read_recording, save_recording
+    from studio.measure.report import Report
+    from studio.measure.standard import tour
+
+    inputs = [source.scene, source.cameras, Path(path) if path else None]
+    for file in filter(None, (output, recording)):
+        options.check_output(file, inputs)
+    if recording and "," in drawing.device:
+        raise UserError("A recording holds one device. Leave out --recording, or name one device.")
+    report = Report("tour", asdict(method), output)
+    route = path if path in (None, "views", "orbit") else read_recording(Path(str(path)))
+    subject = measuring.open_subject(source, drawing)
+
+    def work(device: Device, earlier: Sequence[Run], progress: Progress) -> Iterator[Run]:
+        run, frames = tour(device, subject, route, method, progress)
+        if recording:
+            save_recording(frames, recording)
+        yield run
+
+    measuring.run_report(report, drawing, work, as_json)

@@ -1,0 +1,162 @@
+"""Named columns of samples over time, in bounded memory, and quick to plot at any zoom."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+MAX_COLUMNS = 128
+_BLOCK = 64
+_RAW_ROWS = 8192
+
+
+@dataclass(frozen=True)
+class Buckets:
+    """One value for each stretch of time; NaN where there is no sample."""
+
+    mean: Doubles
+    peak: Doubles
+
+
+class Series:
+    """Keeps the newest `capacity` rows, a power of two. A value that a row lacks is NaN.
+
+    The sum, count and peak of every 64 rows are kept too, so that plotting an hour reads a few
+    thousand numbers. Memory is touched only as rows arrive.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity = capacity
+        self._times = np.empty(capacity)
+        self._columns: dict[str, Floats] = {}
+        self._blocks: dict[str, Doubles] = {}
+        self._rows = 0
+        self._summarised = 0  # whole blocks
+
+    @staticmethod
+    def of(capacity: int, times: Doubles, columns: Mapping[str, Floats]) -> Series:
+        if len(times) > capacity or len(columns) > MAX_COLUMNS:
+            raise ValueError("too many samples")
+        if not np.isfinite(times).all() or (np.diff(times) < 0).any():
+            raise ValueError("times out of order")
+        series = Series(capacity)
+        series._times[: len(times)] = times
+        for name, values in columns.items():
+            series._add_column(name)[: len(times)] = np.where(np.isfinite(values), values, nan)
+        series._rows = len(times)
+        series._summarise()
+        return series
+
+    def __len__(self) -> int:
+        return self._rows
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._columns
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self._columns:
+            return np.broadcast_to(np.float32(nan), self._rows)
+        return self._columns[name][: self._rows]
+
+    @property
+    def times(self) -> Doubles:
+        return self._times[: self._rows]
+
+    def names(self, prefix: str = "") -> list[str]:
+        """The columns whose names start with `prefix`, without it, in the order of their arrival."""
+        return [name.removeprefix(prefix) for name in self._columns if name.startswith(prefix)]
+
+    def append(self, at: float, values: Mapping[str, float | None]) -> None:
+        if self._rows == self.capacity:
+            self._forget(self.capacity // 8)
+        row = self._rows
+        self._times[row] = max(at, self._times[row - 1]) if row else at
+        for name in values:
+            if name not in self._columns and len(self._columns) < MAX_COLUMNS:
+                self._add_column(name)
+        for name, column in self._columns.items():
+            value = values.get(name)
+            column[row] = nan if value is None else value
+        self._rows += 1
+        if self._rows % (16 * _BLOCK) == 0:
+            self._summarise()
+
+    def rows(self, start: float, end: float) -> slice:
+        return slice(int(self.times.searchsorted(start)), int(self.times.searchsorted(end, "right")))
+
+    def row_at(self, at: float) -> int | None:
+        """The last row that is not after `at`."""
+        row = int(self.times.searchsorted(at, "right")) - 1
+        return row if row >= 0 else None
+
+    def excerpt(self, rows: slice) -> Series:
+        return Series.of(self.capacity, self.times[rows], {name: self[name][rows] for name in self._columns})
+
+    def buckets(self, names: list[str], edges: Doubles, hold_s: float = 0.0) -> list[Buckets]:
+        """Each named column between successive `edges`. A sample lasts `hold_s`, or until the next.
+
+        Beyond 8192 rows, samples go to their buckets 64 at a time.
+        """
+        rows = self.rows(edges[0] - hold_s, edges[-1])
+        coarse = rows.stop - rows.start > _RAW_ROWS
+        if coarse:
+            self._summarise()
+            rows = slice(-(-rows.start // _BLOCK), -(-rows.stop // _BLOCK))
+        times = self.times[:: _BLOCK if coarse else 1][rows]
+        if not len(times):
+            return [Buckets(*np.full((2, len(edges) - 1), nan)) for _ in names]
+        bounds = times.searchsorted(edges)
+        # reduceat gives an empty bucket the one sample at its index: point that at the sample before it.
+        empty = bounds[:-1] == bounds[1:]
+        before = np.maximum(bounds[:-1] - 1, 0)
+        last = self.times.searchsorted(edges[1:]) - 1
+        gone = empty & ((bounds[:-1] == 0) | (edges[:-1] - self.times[last] > hold_s))
+        starts, filled = bounds[:-1][~empty], ~empty
+        results = []
+        for name in names:
+            parts = self._blocks[name][:, rows] if coarse and name in self else _parts(self[name][rows])
+            reduced = parts[:, before]
+            if len(starts):
+                reduced[:2, filled] = np.add.reduceat(parts[:2, : bounds[-1]], starts, axis=1)
+                reduced[2, filled] = np.fmax.reduceat(parts[2, : bounds[-1]], starts)
+            reduced[:, gone | (reduced[1] == 0)] = nan
+            results.append(Buckets(reduced[0] / reduced[1], reduced[2]))
+        return results
+
+    def _add_column(self, name: str) -> Floats:
+        column = self._columns[name] = np.empty(self.capacity, np.float32)
+        column[: self._rows] = nan
+        self._blocks[name] = np.zeros((3, self.capacity // _BLOCK))
+        self._blocks[name][2, : self._summarised] = nan
+        return column
+
+    def _summarise(self) -> None:
+        first = self._summarised
+        starts = np.arange(0, self._rows - first * _BLOCK, _BLOCK)
+        for name, blocks in self._blocks.items() if len(starts) else ():
+            parts = _parts(self[name][first * _BLOCK :])
+            blocks[:2, first : first + len(starts)] = np.add.reduceat(parts[:2], starts, axis=1)
+            blocks[2, first : first + len(starts)] = np.fmax.reduceat(parts[2], starts)
+        self._summarised = self._rows // _BLOCK
+
+    def _forget(self, rows: int) -> None:
+        self._summarise()
+        for array in (self._times, *self._columns.values()):
+            array[:-rows] = array[rows:]
+        for blocks in self._blocks.values():
+            blocks[:, : -rows // _BLOCK] = blocks[:, rows // _BLOCK :]
+        self._rows -= rows
+        self._summarised -= rows // _BLOCK
+
+
+def _parts(values: Floats) -> Doubles:
+    """The sum, count and peak of each sample alone."""
+    known = values == values
+    return np.array([np.where(known, values, 0), known, values], dtype=np.float64)

@@ -1,0 +1,1 @@
+"""The Profile dock, and the dialogs that benchmark, experiment and fit."""

@@ -1,0 +1,164 @@
+"""Fit to phone: plots each candidate's quality against its time, and exports or deploys the one picked."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QWidget
+
+from device.interface import Device
+from device.progress import Progress
+from studio.measure.fit.export import export_fit, output_files
+from studio.measure.fit.fitter import QUICK, Candidate, Effort, Fitter
+from studio.measure.fit.search import Budget
+from studio.project.file import SUFFIX
+from studio.project.model import Project
+from studio.ui import theme
+from studio.ui.profile.dialog import DeviceChoice, SizeFields, WorkDialog, limits_choice, load_subject
+from studio.ui.profile.host import Host
+from studio.ui.widgets import NumberBox, ask_save_path, label
+
+_LOSSLESS_DB = 99
+
+
+class FitDialog(WorkDialog):
+    def __init__(self, host: Host, parent: QWidget | None = None) -> None:
+        super().__init__(host, "Fit to phone", parent)
+        self.fitter: Fitter | None = None
+        self.picked: Candidate | None = None
+        self._serial, self._device_name, self._budget = "", "", Budget()
+
+        self.device, self.limits, self.size_fields = DeviceChoice(host), limits_choice(), SizeFields()
+        self.fps, self.memory = NumberBox(0.1, 1e5, 5, 1, " FPS"), NumberBox(1, 1e6, 50, 0, " MB")
+        self.fps.show_value(30)
+        self.memory.show_value(1000)
+        self.quick = QCheckBox("Quick: few views, rougher")
+        forms = QHBoxLayout()
+        forms.setSpacing(24)
+        columns: tuple[dict[str, QWidget], ...] = (
+            {"Device": self.device, "Limits": self.limits, "Screen": self.size_fields},
+            {"Frame rate": self.fps, "GPU memory": self.memory, "": self.quick},
+        )
+        for fields in columns:
+            form = QFormLayout()
+            for name, field in fields.items():
+                form.addRow(name, field)
+            forms.addLayout(form, 1)
+
+        self.plot = pg.PlotWidget(background=theme.BASE, enableMenu=False)
+        self.plot.showGrid(x=True, y=True, alpha=0.15)
+        for side, title in (("bottom", "ms a frame, off-screen"), ("left", "dB on training views")):
+            axis = self.plot.getAxis(side)
+            axis.setPen(theme.LINE)
+            axis.setTextPen(theme.MUTED)
+            axis.setLabel(title)
+            axis.enableAutoSIPrefix(False)
+        self.points = pg.ScatterPlotItem(hoverable=True, tip=lambda x, y, data: describe(data))
+        self.points.sigClicked.connect(lambda _, points, event: self.pick(points[0].data()))
+        self._deadline = pg.InfiniteLine(pen=pg.mkPen(theme.TEXT, style=Qt.PenStyle.DashLine))
+        self._deadline.hide()
+        self.plot.addItem(self.points)
+        self.plot.addItem(self._deadline, ignoreBounds=True)
+        self.details = label("Search times each candidate on the device. Then pick a point.", wrap=True)
+        self.body.addLayout(forms)
+        self.body.addWidget(self.plot, 1)
+        self.body.addWidget(self.details)
+
+        self.search_button = self.starter("Search", self._search, primary=True)
+        tip = "Polish the picked point, score it on the test views, and save it as a project"
+        self.export_button = self.starter("Export…", lambda: self._ask_export(False), tip)
+        self.deploy_button = self.starter("Export and deploy…", lambda: self._ask_export(True), tip)
+        for each in (self.search_button, self.export_button, self.deploy_button):
+            self.footer.addWidget(each)
+        self.pick(None)
+        self.resize(760, 580)
+
+    def showEvent(self, event: object) -> None:
+        self.device.refresh()
+
+    def pick(self, candidate: Candidate | None) -> None:
+        self.picked = candidate
+        for each in (self.export_button, self.deploy_button):
+            self.set_ready(each, candidate is not None)
+        candidates = self.fitter.candidates if self.fitter else []
+        # A lossless point has no finite PSNR: it goes just above the rest.
+        ceiling = 2 + max(
+            (each.psnr for each in candidates if each.psnr < _LOSSLESS_DB), default=_LOSSLESS_DB
+        )
+        self.points.setData(
+            [
+                {
+                    "pos": (each.frame_ms, min(each.psnr, ceiling)),
+                    "data": each,
+                    "size": 15 if each is candidate else 9,
+                    "pen": pg.mkPen(theme.TEXT if each is candidate else None, width=2),
+                    "brush": theme.GOOD if self._budget.holds(each) else theme.DISABLED,
+                }
+                for each in candidates
+            ]
+        )
+        if candidate:
+            self.details.setText(f"On {self._device_name}: {describe(candidate)}")
+
+    def export(self, path: Path, deploy: bool = False) -> None:
+        fitter, picked, budget, serial = self.fitter, self.picked, self._budget, self._serial
+        if fitter is None or picked is None:
+            return
+        output_files(path, fitter.subject.project)
+
+        def work(device: Device, progress: Progress) -> tuple[Project, dict[str, Any]]:
+            fitted = fitter.finish(device, picked, budget, progress)
+            return export_fit(fitter.subject.project, fitted, serial, path, progress)
+
+        def done(result: tuple[Project, dict[str, Any]]) -> None:
+            project, report = result
+            self.say(f"{report['runs'][0]['summary']}\nWrote {project.path}, with a report beside it.")
+            if deploy and project.path:
+                self.host.open_project(project.path, deploy=True)
+
+        self.on_device(serial, work, done)
+
+    def _search(self) -> None:
+        project, limits, size = self.project(), self.limits.value(), self.size_fields.value()
+        serial, effort = self.device.value(), QUICK if self.quick.isChecked() else Effort()
+        budget = Budget(1000 / self.fps.value(), 1e6 * self.memory.value())
+        self.fitter = None
+        self.pick(None)
+
+        def work(device: Device, progress: Progress) -> tuple[Fitter, Candidate | None, str]:
+            fitter = Fitter(device, load_subject(project, limits, progress), size, effort, progress)
+            return fitter, fitter.search(device, budget, progress), device.name
+
+        def done(result: tuple[Fitter, Candidate | None, str]) -> None:
+            self.fitter, best, self._device_name = result
+            self._serial, self._budget = serial, budget
+            self._deadline.setPos(budget.frame_ms)
+            self._deadline.show()
+            self.pick(best)
+            self.plot.enableAutoRange()
+            if best is None:
+                self.complain(str(self.fitter.unreachable(self._device_name, budget)))
+            else:
+                self.say("Green points hold the budget. The best is picked; click another to change.")
+
+        self.on_device(serial, work, done)
+
+    def _ask_export(self, deploy: bool) -> None:
+        name = f"{self.fitter.subject.name if self.fitter else ''}-fitted{SUFFIX}"
+        if path := ask_save_path(self, "Save the fitted project", f"Projects (*{SUFFIX})", name):
+            self.export(path, deploy)
+
+
+def describe(candidate: Candidate) -> str:
+    settings = candidate.settings
+    degrees = " / ".join(f"{count / candidate.splats:.0%}" for count in candidate.by_degree)
+    quality = "lossless" if candidate.psnr >= _LOSSLESS_DB else f"{candidate.psnr:.2f} dB"
+    return (
+        f"{candidate.frame_ms:.3g} ms ({1000 / candidate.frame_ms:.0f} FPS), "
+        f"{candidate.gpu_bytes / 1e6:.1f} MB, {quality}. "
+        f"{candidate.splats:,} splats, by SH degree {degrees}; scale {settings.scale:.2f}, "
+        f"α cut-off {255 * settings.alpha_cutoff:.1f}/255, {settings.pipeline}."
+    )
