@@ -15,6 +15,7 @@ _ENUMS: dict[str, type[Enum]] = {
     "OPERATOR": Operator,
     "FEATURE": Feature,
     "FORMAT": plan.Format,
+    "KIND": plan.Kind,
     "NODE": wire_plan.NodeType,
     "RESOURCE": wire_plan.ResourceType,
     "PASS": wire_plan.PassType,

@@ -7,7 +7,7 @@ On the socket a message is an `Envelope`, its record, and then the tail that its
 from enum import IntEnum
 from typing import Annotated
 
-from device.frame_block import FRAME_BLOCK_BYTES
+from device.frame_block import _LAYOUT, FRAME_BLOCK_BYTES, FrameBlock
 from device.navigation import Navigation, Touch
 from device.plan import FIRST_COUNTER, STATUS_WORDS
 from device.wire import F32, U32, U64, Digest, Flag, Name, Record, Size, Text
@@ -57,7 +57,7 @@ class Problem(IntEnum):
     OUT_OF_MEMORY = 5
     DEVICE_LOST = 6
     OVER_LIMIT = 7
-    BAD_SHADERS = 8  # they crashed the compiler or lost the device before, or the driver refuses them
+    BAD_SHADERS = 8  # the driver refuses to compile them
     VULKAN = 9
 
 
@@ -96,8 +96,13 @@ class Description(Record):
     limits: DeviceLimits
 
 
+class BlobName(Record):
+    digest: Digest
+    bytes: U64
+
+
 class Offer(Record):
-    """Tail: a plan. Makes room for its blobs. `Done`'s tail lists the buffers, as U32s, that lack theirs."""
+    """Tail: BlobNames. Makes room for them. `Done`'s tail has the U32 index of each that is lacking."""
 
 
 class Chunk(Record):
@@ -109,7 +114,9 @@ class Chunk(Record):
 
 
 class Load(Record):
-    """Tail: a plan whose blobs are in the store. Ends the live view."""
+    """Ends the live view. A plan travels as a blob too, so that an unchanged one is not sent again."""
+
+    plan: BlobName
 
 
 class Run(Record):
@@ -159,7 +166,9 @@ class LiveWeight(Record):
 
 
 class Keep(Record):
-    """Tail: a deployment, which the player stores and shows whenever it starts alone."""
+    """The player is to show this whenever it is on its own."""
+
+    deployment: BlobName
 
 
 class Look(Record):
@@ -206,7 +215,8 @@ class Sample(Record):
     cost: Cost
     cpu_ms: F32  # recording and submitting
     present_ms: F32  # waiting for a swapchain image, and queueing it
-    screen_fps: F32  # frames that reached the screen; 0 with no window
+    shown: Flag  # in a window
+    screen_fps: F32  # 0 with no window, and until half a second has been counted
     refresh_hz: F32  # the rate that the display granted; 0 when unknown
     block: Block  # as drawn
 
@@ -257,3 +267,8 @@ def decode(envelope: Envelope, body: bytes) -> tuple[Record, bytes]:
         raise ValueError(f"no message has type {envelope.type} and {len(body)} bytes")
     kind = MESSAGES[envelope.type - 1]
     return kind.unpack(body), body[kind.layout.size :]
+
+
+def unpack_block(data: bytes) -> FrameBlock:
+    it = _LAYOUT.unpack(data)
+    return FrameBlock(it[:12], it[12:16], it[16:18], it[18:20], it[20:22], it[22], it[23], it[24:])

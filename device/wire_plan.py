@@ -15,7 +15,7 @@ from device.formula import Formula, Operation, Var
 from device.frame_block import FrameBlock
 from device.navigation import Navigation
 from device.wire import MAGIC, NONE, U32, U64, VERSION, Digest, Flag, Name, Record
-from device.wire_messages import MAX_MESSAGE_BYTES, MAX_STAGES, Look, Navigate
+from device.wire_messages import MAX_MESSAGE_BYTES, MAX_STAGES, BlobName, Look, Navigate
 
 HOST_SORT_STAGE = "host sort"
 BUILT_IN_RESOURCES = (p.FRAME_BLOCK, p.STATUS, p.SURFACE)
@@ -62,8 +62,7 @@ class ResourceRow(Record):
     height: U32 = NONE
     format: U32 = 0
     host: Flag = False
-    blob_bytes: U64 = 0
-    blob: Digest = b""
+    contents: BlobName = BlobName(b"", 0)
 
 
 class PipelineRow(Record):
@@ -106,6 +105,7 @@ class PassRow(Record):
 class ListRow(Record):
     name: Name
     passes: Span
+    stage: U32  # of the passes before its first Stage
 
 
 class PlanHeader(Record):
@@ -113,7 +113,7 @@ class PlanHeader(Record):
 
     magic: U32
     version: U32
-    shaders: Digest  # of the pipelines, by which the player remembers those that failed
+    digest: Digest  # of the tables; by it the player remembers a plan that failed
     features: U32
     binding_bytes: U64
     groups: U32
@@ -152,6 +152,9 @@ class EncodedPlan:
         ]
         self.lists = list(plan.lists)
         self.stages: list[str] = []
+        self.stages_of: dict[str, list[str]] = {}
+        """Each list's stages, in its own order."""
+        self._of_this_list: list[str] = []
         self._variables = [v.name for v in p.BUILT_IN_VARIABLES] + [v.name for v in plan.variables]
         self._nodes: dict[Node, int] = {}
         self._bindings: list[BindingRow] = []
@@ -160,30 +163,25 @@ class EncodedPlan:
         self._code: dict[bytes, Span] = {}
 
         pipelines = [self._pipeline(pipeline) for pipeline in plan.pipelines]
-        shaders = hashlib.sha256(self._words).digest()
         resources = [ResourceRow(name, ResourceType(i)) for i, name in enumerate(BUILT_IN_RESOURCES)]
         resources += [*map(self._buffer, plan.buffers), *map(self._image, plan.images)]
-        lists = [ListRow(name, self._add_passes(passes)) for name, passes in plan.lists.items()]
+        lists = [self._list(name, passes) for name, passes in plan.lists.items()]
         variables = [VariableRow(v.name, v.initial, v.limit) for v in plan.variables]
         tables: list[Sequence[Record]] = [
             *(list(self._nodes), variables, resources, pipelines, self._bindings, self._passes, lists)
         ]
-        limits = plan.limits
+        body = b"".join([*(row.pack() for table in tables for row in table), self._words])
+        digest, limits = hashlib.sha256(body).digest(), plan.limits
         header = PlanHeader.layout.pack(
-            *(MAGIC, VERSION, shaders, limits.features, limits.binding_bytes, limits.groups),
+            *(MAGIC, VERSION, digest, limits.features, limits.binding_bytes, limits.groups),
             *(*map(len, tables), len(self._words) // 4),
         )
-        self.data = b"".join([header, *(row.pack() for table in tables for row in table), self._words])
+        self.data = header + body
         if len(self.stages) > MAX_STAGES or len(self.data) > MAX_MESSAGE_BYTES:
             raise DeviceError(
                 f"The plan has {len(self.stages)} stages and {len(self.data)} bytes besides its buffers. "
                 f"A phone takes at most {MAX_STAGES} and {MAX_MESSAGE_BYTES}."
             )
-
-    def blob(self, resource: int) -> p.Blob:
-        blob = self.plan.buffers[resource - len(BUILT_IN_RESOURCES)].contents
-        assert blob is not None
-        return blob
 
     def _node(self, formula: Formula) -> int:
         if isinstance(formula, Var):
@@ -215,8 +213,8 @@ class EncodedPlan:
         return PipelineRow(it.name, vertex, fragment, constants, it.blend)
 
     def _buffer(self, it: p.Buffer) -> ResourceRow:
-        size, digest = (it.contents.data.nbytes, it.contents.digest) if it.contents else (0, b"")
-        return ResourceRow(it.name, ResourceType.BUFFER, self._node(it.size), NONE, 0, it.host, size, digest)
+        contents = name_of(it.contents) if it.contents else BlobName(b"", 0)
+        return ResourceRow(it.name, ResourceType.BUFFER, self._node(it.size), NONE, 0, it.host, contents)
 
     def _image(self, it: p.Image) -> ResourceRow:
         return ResourceRow(
@@ -224,9 +222,15 @@ class EncodedPlan:
         )
 
     def _stage(self, name: str) -> int:
+        self._of_this_list.append(name)
         if name not in self.stages:
             self.stages.append(name)
         return self.stages.index(name)
+
+    def _list(self, name: str, passes: Sequence[p.Pass]) -> ListRow:
+        self.stages_of[name] = self._of_this_list = []
+        stage = NONE if passes and isinstance(passes[0], p.Stage) else self._stage(name)
+        return ListRow(name, self._add_passes(passes), stage)
 
     def _add_passes(self, passes: Sequence[p.Pass]) -> Span:
         first = len(self._passes)
@@ -279,6 +283,16 @@ class EncodedPlan:
         )
 
 
+def name_of(blob: p.Blob) -> BlobName:
+    return BlobName(blob.digest, blob.data.nbytes)
+
+
+def blobs_of(plans: Iterable[p.Plan]) -> list[p.Blob]:
+    """The buffers' contents, each once."""
+    blobs = (buffer.contents for plan in plans for buffer in plan.buffers if buffer.contents)
+    return list({blob.digest: blob for blob in blobs if blob.data.nbytes}.values())
+
+
 def encode_deployment(plans: Sequence[p.Plan]) -> bytes:
     """Plans for one scene, each after its length. A player shows the first whose shaders work there."""
     encoded = [EncodedPlan(plan).data for plan in plans]
@@ -289,9 +303,8 @@ def store_files(
     plans: Sequence[p.Plan], block: FrameBlock, navigation: Navigation
 ) -> dict[str, bytes | memoryview]:
     """The files of a store that holds this deployment, by name. An exported app has them as its assets."""
-    blobs = (buffer.contents for plan in plans for buffer in plan.buffers if buffer.contents)
     return {
         DEPLOYMENT_FILE: encode_deployment(plans),
         VIEW_FILE: StoredView(FileHeader(), Look(block.pack(), 0), Navigate(navigation.pack())).pack(),
-        **{blob.digest.hex(): blob.data for blob in blobs},
+        **{blob.digest.hex(): blob.data for blob in blobs_of(plans)},
     }

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t queue_family;  // graphics and compute
     uint32_t timestamp_bits;
     float tick_ns;
+    bool is_cpu;
 
     VkDevice device;  // made again when a plan needs other features, or after it was lost
     VkQueue queue;
