@@ -1,56 +1,55 @@
 #version 450
-// Counts how many splats of each block reach each bin. A workgroup takes one block and 256 bins.
-// Reads the sorted bounds; writes `counts` and the total. A splat marks only where it starts and ends
-// in each row of bins, and a prefix sum fills in between, so a huge one costs little more than a small one.
+// Counts how many splats of each block reach each bin. A workgroup takes one block and one band of bins.
+// Reads the sorted bounds; writes `counts` and the total. A splat marks only its four corners, and sums
+// along both axes fill in between, so a huge one costs no more than a small one.
 #extension GL_EXT_control_flow_attributes : require
-#include "bins.glsl"
-#include "paged.glsl"
-#include "prefix.glsl"
+#include "bands.glsl"
 
 layout(local_size_x = 256) in;
 
-PAGED(5, readonly, uvec2, sorted, 8);
 layout(std430, binding = 6) restrict writeonly buffer Counts { uint counts[]; };
 
-const uint AT_ONCE = 4u;
+const uint AT_ONCE = 4u;  // splats that a thread loads together
 
-shared uint steps[GROUP + 1u];
+shared uint steps[BAND_BINS];
 shared uint group_total;
 
 void main() {
-    uvec2 grid = bin_grid();
-    uint bins = grid.x * grid.y, bands = divide_up(bins, GROUP), thread = gl_LocalInvocationID.x;
-    uint block = FOLDED_GROUP / bands, first_bin = FOLDED_GROUP % bands * GROUP;
-    uvec2 splats = block_splats(block);
-    if (splats.x == splats.y) return;
-    steps[thread] = 0u;
+    if (!choose_band()) return;
+    uint thread = gl_LocalInvocationID.x, height = rows.y - rows.x;
+    [[unroll]] for (uint i = 0u; i < BAND_BINS / GROUP; i++) steps[i * GROUP + thread] = 0u;
     if (thread == 0u) group_total = 0u;
     barrier();
 
-    uint shift = bounds_shift();
-    uvec2 rows = uvec2(first_bin, min(first_bin + GROUP, bins) - 1u) / grid.x;
     for (uint first = splats.x + thread; first < splats.y; first += AT_ONCE * GROUP) {
-        uvec2 items[AT_ONCE];
+        uint bounds[AT_ONCE];
+        [[unroll]] for (uint i = 0u; i < AT_ONCE; i++) bounds[i] = sorted_splat(first + i * GROUP).x;
         [[unroll]] for (uint i = 0u; i < AT_ONCE; i++) {
-            uint index = min(first + i * GROUP, splats.y - 1u);
-            LOAD(items[i], sorted, 8, index)
-        }
-        [[unroll]] for (uint i = 0u; i < AT_ONCE; i++) {
-            if (first + i * GROUP >= splats.y) break;
-            uvec4 reach = unpack_bounds(items[i].x, shift) / CELLS;
-            ivec2 columns = ivec2(reach.x, min(reach.z + 1u, grid.x)) - int(first_bin);
-            for (uint row = max(reach.y, rows.x); row <= min(reach.w, rows.y); row++) {
-                ivec2 ends = clamp(columns + int(row * grid.x), 0, int(GROUP));
-                atomicAdd(steps[ends.x], 1u);
-                atomicAdd(steps[ends.y], 0xffffffffu);
-            }
+            uvec4 reach = reach_of(unpack_bounds(bounds[i], shift));
+            if (first + i * GROUP >= splats.y || reach.w == 0u) continue;
+            uint top = (reach.y - rows.x) * grid.x + reach.x, bottom = top + reach.w * grid.x;
+            bvec2 ends_inside = lessThan(reach.xy + reach.zw, uvec2(grid.x, rows.y));
+            atomicAdd(steps[top], 1u);
+            if (ends_inside.x) atomicAdd(steps[top + reach.z], 0xffffffffu);
+            if (ends_inside.y) atomicAdd(steps[bottom], 0xffffffffu);
+            if (all(ends_inside)) atomicAdd(steps[bottom + reach.z], 1u);
         }
     }
     barrier();
 
-    uint count = sum_before(steps[thread]) + steps[thread];
-    if (first_bin + thread < bins) counts[block * bins + first_bin + thread] = count;
-    if (count > 0u) atomicAdd(group_total, count);
+    if (thread < height) {
+        uint sum = 0u;
+        for (uint bin = thread * grid.x; bin < (thread + 1u) * grid.x; bin++) steps[bin] = sum += steps[bin];
+    }
+    barrier();
+    if (thread < grid.x) {
+        uint sum = 0u, total = 0u;
+        for (uint bin = thread; bin < height * grid.x; bin += grid.x) {
+            total += sum += steps[bin];
+            counts[first_count() + bin] = sum;
+        }
+        atomicAdd(group_total, total);
+    }
     barrier();
     if (thread == 0u && atomicAdd(state.pairs, group_total) > ~group_total) state.pairs_wrapped = 1u;
 }

@@ -21,12 +21,12 @@ shared uint list_starts[BINS_AT_ONCE];
 void add_jobs(uint bin, uint first, uint size, uint bins) {
     uint parts = divide_up(size, job_length());
     if (parts <= 1u) {
-        bool is_long = size > state.pairs / bins;
-        uint job = is_long ? atomicAdd(state.long_jobs, 1u) : job_count - 1u - atomicAdd(state.short_jobs, 1u);
-        jobs[job] = Job(bin, first, first + size, NO_PARTIAL);
+        uint mean = state.pairs / bins;
+        uint job_class = uint(size / 3u < mean) + uint(size / 3u < mean / 2u) + uint(size / 3u < mean / 4u);
+        jobs[job_class * job_count + atomicAdd(state.jobs[job_class], 1u)] = Job(bin, first, first + size, NO_PARTIAL);
         return;
     }
-    uint job = atomicAdd(state.long_jobs, parts), partial = atomicAdd(state.partials, parts);
+    uint job = atomicAdd(state.jobs[0], parts), partial = atomicAdd(state.partials, parts);
     split_bins[atomicAdd(state.split_bins, 1u)] = uvec4(bin, partial, parts, 0u);
     uint each = divide_up(size, parts);
     for (uint i = 0u; i < parts; i++)
@@ -38,7 +38,7 @@ void main() {
     if (FOLDED_GROUP * BINS_AT_ONCE >= bins || !frame_is_whole()) return;
     uint column = thread % BINS_AT_ONCE, share = thread / BINS_AT_ONCE;
     uint bin = FOLDED_GROUP * BINS_AT_ONCE + column;
-    uint blocks = bin < bins ? divide_up(drawn_splats(capacity), block_length()) : 0u;
+    uint blocks = bin < bins ? block_count : 0u;
 
     uint held[SHARE_LENGTH], sum = 0u;
     [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {

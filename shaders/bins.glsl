@@ -17,7 +17,7 @@ layout(push_constant) uniform Push {
     uint round_count;
     uint round_index;
     uint block_count;      // blocks of consecutive sorted splats, each binned by its own workgroups
-    uint job_count;        // the bins, and room for the extra jobs of split lists
+    uint job_count;        // in each class: the bins, and room for the extra jobs of split lists
     uint unsplit_length;
 };
 
@@ -46,10 +46,6 @@ uint rounds_needed() {
 bool frame_is_whole() {
     return state.visible <= capacity && min(state.pairs, entry_limit) <= entry_capacity && rounds_needed() <= round_count;
 }
-
-// The block's first sorted splat, and the one after its last.
-uint block_length() { return divide_up(max(drawn_splats(capacity), 1u), block_count * GROUP) * GROUP; }
-uvec2 block_splats(uint block) { return min(uvec2(block, block + 1u) * block_length(), drawn_splats(capacity)); }
 
 uvec2 bin_origin(uint bin) { return uvec2(bin % bin_grid().x, bin / bin_grid().x) * BIN; }
 ivec2 partial_origin(uint partial) { return ivec2(partial % 16u, partial / 16u) * int(BIN); }

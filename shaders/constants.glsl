@@ -22,6 +22,8 @@ layout(constant_id = 15) const uint SH_DEGREE = 3u;
 layout(constant_id = 16) const uint SORT_PASS = 0u;
 layout(constant_id = 17) const uint KNOB_A = 0u;
 layout(constant_id = 18) const uint KNOB_B = 0u;
+layout(constant_id = 19) const bool FITTED_CURVE = false;
+layout(constant_id = 20) const uint ROWS = 2u;
 
 const uint SHADE_COLOUR = 0u;
 const uint SHADE_DEPTH = 1u;

@@ -1,26 +1,41 @@
-// A prefix sum over a workgroup of 256, with no subgroup operation. Use it once in a shader.
+// A prefix sum over the workgroup, with no subgroup operation. Include it after the workgroup's size,
+// a power of two up to 256. Every thread must call it, and two calls need a barrier between them.
 #ifndef PREFIX_GLSL
 #define PREFIX_GLSL
 
-shared uint prefix_values[16 * 17];  // rows of 16, padded against bank conflicts
+#ifndef PREFIX_TYPE
+#define PREFIX_TYPE uint
+#endif
 
-uint sum_before(uint value) {
-    uint thread = gl_LocalInvocationID.x, row = thread / 16u;
+const uint THREADS = gl_WorkGroupSize.x;
+const uint PREFIX_ROW = THREADS > 64u ? 16u : THREADS > 4u ? 8u : 4u;
+const uint PREFIX_ROWS = THREADS / PREFIX_ROW;
+
+shared PREFIX_TYPE prefix_values[THREADS + PREFIX_ROWS];  // a gap after each row spreads the banks
+shared PREFIX_TYPE prefix_rows[PREFIX_ROWS];
+
+PREFIX_TYPE sum_before(PREFIX_TYPE value, out PREFIX_TYPE total) {
+    uint thread = gl_LocalInvocationID.x, row = thread / PREFIX_ROW;
     prefix_values[thread + row] = value;
     barrier();
-    if (thread < 16u) {
-        uint sum = 0u;
+    if (thread < PREFIX_ROWS) {
+        PREFIX_TYPE sum = PREFIX_TYPE(0u);
         [[unroll]] for (uint i = 0u; i < 16u; i++) {
-            uint next = prefix_values[17u * thread + i];
-            prefix_values[17u * thread + i] = sum;
+            if (i >= PREFIX_ROW) break;
+            PREFIX_TYPE next = prefix_values[(PREFIX_ROW + 1u) * thread + i];
+            prefix_values[(PREFIX_ROW + 1u) * thread + i] = sum;
             sum += next;
         }
-        prefix_values[17u * thread + 16u] = sum;
+        prefix_rows[thread] = sum;
     }
     barrier();
-    uint sum = prefix_values[thread + row];
-    [[unroll]] for (uint i = 0u; i < 15u; i++) sum += i < row ? prefix_values[17u * i + 16u] : 0u;
-    return sum;
+    PREFIX_TYPE earlier_rows = total = PREFIX_TYPE(0u);
+    [[unroll]] for (uint i = 0u; i < 16u; i++) {
+        if (i >= PREFIX_ROWS) break;
+        earlier_rows = i == row ? total : earlier_rows;
+        total += prefix_rows[i];
+    }
+    return earlier_rows + prefix_values[thread + row];
 }
 
 #endif

@@ -1,8 +1,8 @@
 // What the two halves of a radix sort pass share. Items are (24-bit depth key, slot), sorted a byte
-// at a time. They come in runs of at most 256, and a workgroup takes a block of consecutive runs. The
-// first pass's runs are the clusters' spans, so equal keys end up in the scene's order.
+// at a time. A workgroup takes a block of 8 runs of at most 256 items. The first pass's runs are the
+// clusters' spans, so equal keys end up in the scene's order.
 //
-// Counting adds each block's histogram into sums of 8 and of 64 blocks. A block then finds its
+// Counting adds each block's histogram into sums of 16 and of 256 blocks. A block then finds its
 // offsets from a few rows, with no scan pass and no waiting on another workgroup.
 #ifndef SORT_GLSL
 #define SORT_GLSL
@@ -19,36 +19,37 @@ layout(std430, binding = 6) restrict readonly buffer Spans { uvec2 spans[]; };
 layout(push_constant) uniform Push {
     uint capacity;
     uint cluster_count;
-    uint block_count;  // a multiple of 64
+    uint sum_rows;  // of 256 blocks, in each pass
 };
 
-const uint RUNS_AT_ONCE = 4u;  // loaded together, to wait for memory once
+const uint STEPS = 8u;  // items that a thread takes
+const uint BLOCK = STEPS * GROUP;
+const uint TEAM = 16u;  // a team's threads take consecutive items in each step
+const uint TEAMS = GROUP / TEAM;
 const uint NO_KEY = 0xffffffffu;
 
-uint item_count;
-
-// The block's first run, and the one after its last.
-uvec2 block_runs(uint block) {
-    item_count = drawn_splats(capacity);
-    uint runs = SORT_PASS == 0u && item_count > 0u ? cluster_count : divide_up(item_count, GROUP);
-    uint each = max(divide_up(runs, block_count), RUNS_AT_ONCE);
-    return min(uvec2(block, block + 1u) * each, runs);
+uint block_count() {
+    uint count = drawn_splats(capacity);
+    return SORT_PASS == 0u && count > 0u ? divide_up(cluster_count, STEPS) : divide_up(count, BLOCK);
 }
 
-uvec2 load_item(uint run, uint end_run) {
-    uvec2 item = uvec2(NO_KEY, 0u);
-    if (run < end_run) {
-        uvec2 span = SORT_PASS == 0u ? spans[run] : uvec2(run * GROUP, item_count - run * GROUP);
-        uint index = span.x + gl_LocalInvocationID.x;
-        if (gl_LocalInvocationID.x < span.y) { LOAD(item, items, 8, index) }
+void load_block(uint block, out uvec2 own[STEPS]) {
+    uint team = gl_LocalInvocationID.x / TEAM, run = block * STEPS + team / 2u;
+    uvec2 span = uvec2(run * GROUP, max(state.visible, run * GROUP) - run * GROUP);
+    if (SORT_PASS == 0u) span = run < cluster_count ? spans[run] : uvec2(0u);
+    uint in_run = team % 2u * STEPS * TEAM + gl_LocalInvocationID.x % TEAM;
+    int left = int(span.y - in_run);
+    [[unroll]] for (uint step = 0u; step < STEPS; step++) {
+        uint index = span.x + in_run + step * TEAM;
+        own[step] = uvec2(NO_KEY, 0u);
+        if (int(step * TEAM) < left) { LOAD(own[step], items, 8, index) }
     }
-    return item;
 }
 
 uint digit_of(uint key) { return (key >> (8u * SORT_PASS)) & 0xffu; }
 
 // Rows of the sums, each of 256 counts. Every pass has its own, so that one fill clears them all.
-uint sum_of_64(uint block) { return SORT_PASS * (block_count / 64u * 9u) + block / 64u; }
-uint sum_of_8(uint block) { return sum_of_64(block_count) + block / 8u; }
+uint sum_of_256(uint block) { return SORT_PASS * sum_rows * 17u + block / 256u; }
+uint sum_of_16(uint block) { return sum_of_256(0u) + sum_rows + block / 16u; }
 
 #endif

@@ -10,21 +10,18 @@ shared uint histogram[GROUP];
 
 void main() {
     uint block = FOLDED_GROUP, thread = gl_LocalInvocationID.x;
-    uvec2 runs = block_runs(block);
-    if (runs.x == runs.y) return;
+    if (block >= block_count()) return;
+    uvec2 own[STEPS];
+    load_block(block, own);
     histogram[thread] = 0u;
     barrier();
-    for (uint run = runs.x; run < runs.y; run += 2u * RUNS_AT_ONCE) {
-        uint keys[2u * RUNS_AT_ONCE];
-        [[unroll]] for (uint i = 0u; i < 2u * RUNS_AT_ONCE; i++) keys[i] = load_item(run + i, runs.y).x;
-        [[unroll]] for (uint i = 0u; i < 2u * RUNS_AT_ONCE; i++)
-            if (keys[i] != NO_KEY) atomicAdd(histogram[digit_of(keys[i])], 1u);
-    }
+    [[unroll]] for (uint step = 0u; step < STEPS; step++)
+        if (own[step].x != NO_KEY) atomicAdd(histogram[digit_of(own[step].x)], 1u);
     barrier();
     uint count = histogram[thread];
     histograms[block * GROUP + thread] = count;
     if (count > 0u) {
-        atomicAdd(sums[sum_of_8(block) * GROUP + thread], count);
-        atomicAdd(sums[sum_of_64(block) * GROUP + thread], count);
+        atomicAdd(sums[sum_of_16(block) * GROUP + thread], count);
+        atomicAdd(sums[sum_of_256(block) * GROUP + thread], count);
     }
 }

@@ -11,8 +11,7 @@ layout(std430, binding = 1) restrict STATE_ACCESS buffer State {
     uint pairs;          // (splat, bin) pairs
     uint pairs_wrapped;  // not 0 when they outgrew 32 bits
     uint pairs_placed;
-    uint long_jobs;
-    uint short_jobs;
+    uint jobs[4];        // by class, longest first
     uint partials;
     uint split_bins;
     uint scanned;        // list entries that tiles looked at, in units of 16

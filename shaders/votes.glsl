@@ -1,72 +1,59 @@
-// Votes among the threads of a tile. With SUBGROUP the workgroup is one subgroup; otherwise votes go
-// through shared memory. Every thread must call each function.
+// Sums and votes among the threads of a tile. With SUBGROUP the workgroup is one subgroup; otherwise
+// they go through shared memory. Every thread must call each function, with a tile_barrier() between calls.
 #ifndef VOTES_GLSL
 #define VOTES_GLSL
 
-const uint THREADS = gl_WorkGroupSize.x;
-const uint BALLOTS = 8u;  // the most that one call of count_votes() takes
-
 #ifdef SUBGROUP
 
+const uint THREADS = gl_WorkGroupSize.x;
+
 uint thread_index() { return gl_SubgroupInvocationID; }
-void start_votes() {}
 void tile_barrier() { subgroupBarrier(); }
 
-// For each of `count` ballots in turn, how many yes votes come before this thread's. Returns them all.
-uint count_votes(uint count, bool votes[BALLOTS], out uint ranks[BALLOTS]) {
-    uint total = 0u;
-    [[unroll]] for (uint i = 0u; i < BALLOTS; i++) {
-        if (i >= count) break;
-        uvec4 ballot = subgroupBallot(votes[i]);
-        ranks[i] = total + subgroupBallotExclusiveBitCount(ballot);
-        total += subgroupBallotBitCount(ballot);
-    }
-    return total;
+uint sum_before(uint value, out uint total) {
+    total = subgroupAdd(value);
+    return subgroupExclusiveAdd(value);
 }
 
+uint votes_before(bool vote, out uint total) {
+    uvec4 ballot = subgroupBallot(vote);
+    total = subgroupBallotBitCount(ballot);
+    return subgroupBallotExclusiveBitCount(ballot);
+}
+
+void start_votes() {}
 uint union_of(uint bits) { return subgroupOr(bits); }
 
 #else
 
-const uint VOTE_WORDS = (THREADS + 31u) / 32u;
-shared uint vote_words[BALLOTS * VOTE_WORDS];
+#include "prefix.glsl"
+
+shared uint ballot[3];  // two words of votes, and the union
 
 uint thread_index() { return gl_LocalInvocationID.x; }
 void tile_barrier() { barrier(); }
 
+// Each of the two kinds of vote clears the other's words, so they must take turns, this one first.
+uint votes_before(bool vote, out uint total) {
+    uint thread = thread_index(), bit = 1u << (thread % 32u);
+    if (vote) atomicOr(ballot[thread / 32u], bit);
+    barrier();
+    uvec2 words = uvec2(ballot[0], ballot[1]);
+    if (thread == 0u) ballot[2] = 0u;
+    total = uint(bitCount(words.x) + bitCount(words.y));
+    words &= thread < 32u ? uvec2(bit - 1u, 0u) : uvec2(0xffffffffu, bit - 1u);
+    return uint(bitCount(words.x) + bitCount(words.y));
+}
+
 void start_votes() {
-    if (thread_index() < BALLOTS * VOTE_WORDS) vote_words[thread_index()] = 0u;
-    barrier();
-}
-
-void end_votes() {
-    barrier();
-    start_votes();
-}
-
-uint count_votes(uint count, bool votes[BALLOTS], out uint ranks[BALLOTS]) {
-    uint own_word = thread_index() / 32u, bit = 1u << (thread_index() % 32u), total = 0u;
-    [[unroll]] for (uint i = 0u; i < BALLOTS; i++)
-        if (i < count && votes[i]) atomicOr(vote_words[i * VOTE_WORDS + own_word], bit);
-    barrier();
-    [[unroll]] for (uint i = 0u; i < BALLOTS; i++) {
-        if (i >= count) break;
-        [[unroll]] for (uint word = 0u; word < VOTE_WORDS; word++) {
-            uint ballot = vote_words[i * VOTE_WORDS + word];
-            if (word == own_word) ranks[i] = total + uint(bitCount(ballot & (bit - 1u)));
-            total += uint(bitCount(ballot));
-        }
-    }
-    end_votes();
-    return total;
+    if (thread_index() < 2u) ballot[thread_index()] = 0u;
 }
 
 uint union_of(uint bits) {
-    if (bits != 0u) atomicOr(vote_words[0], bits);
+    if (bits != 0u) atomicOr(ballot[2], bits);
+    start_votes();
     barrier();
-    bits = vote_words[0];
-    end_votes();
-    return bits;
+    return ballot[2];
 }
 
 #endif

@@ -47,6 +47,8 @@ class Constants:
     sort_pass: int = 0
     knob_a: int = 0
     knob_b: int = 0
+    fitted_curve: bool = False
+    rows: int = 2
 
     def words(self) -> tuple[int, ...]:
         return tuple(float_word(v) if isinstance(v, float) else int(v) for v in astuple(self))

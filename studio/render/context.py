@@ -16,31 +16,42 @@ from studio.scene.pack import CLUSTER, PackedScene
 CAPACITY = Var("visible splats")
 STATE = "frame state"
 
-_VARIANT_FEATURES: dict[Variant, Feature] = {
-    "baseline": Feature(0),
-    "half": Feature.FLOAT16,
-    "subgroup": Feature.FLOAT16 | Feature.SUBGROUPS,
-}
-# By the threads in a tile, each of which takes 2 x 2 pixels.
-_TILE_SIZES = {4: (4, 4), 8: (8, 4), 16: (8, 8), 32: (16, 8), 64: (16, 16)}
+# A tile's width and height by its threads, each of which takes a strip two pixels wide. Narrow
+# subgroups mean a software driver, where reading a splat costs far more than blending it.
+_TILE_SIZES = {4: (8, 16), 8: (16, 16), 16: (16, 8), 32: (16, 8), 64: (16, 16)}
+_ADRENO_WAVE = 64
 _OTHER_BINDINGS = 8  # storage buffers that a shader may need beside the work arrays' pages
 TUNE: dict = {}
 
 
 def usable_variants(limits: Limits) -> list[Variant]:
     """The shader variants that these limits allow, from the safest to the fastest."""
-    tiles = 64 * 64 // (4 * max(limits.subgroup_size, 1))
-    fits_a_subgroup = limits.subgroup_size in _TILE_SIZES and tiles <= limits.groups
-    return [
-        variant
-        for variant, needs in _VARIANT_FEATURES.items()
-        if needs in limits.features and (variant != "subgroup" or fits_a_subgroup)
-    ]
+    variants: list[Variant] = ["baseline"]
+    if Feature.FLOAT16 in limits.features:
+        variants.append("half")
+    if Feature.SUBGROUPS in limits.features and limits.subgroup_size in _TILE_SIZES:
+        variants.append("subgroup")
+    return variants
 
 
 def default_variant(limits: Limits) -> Variant:
-    # Subgroups this narrow mean a software driver, which only emulates half floats.
-    return "baseline" if 0 < limits.subgroup_size < 32 else usable_variants(limits)[-1]
+    fastest = usable_variants(limits)[-1]
+    return "baseline" if fastest == "half" and not _has_fast_halves(limits) else fastest
+
+
+def variant_features(variant: Variant, limits: Limits) -> Feature:
+    """The features that a plan of this variant uses."""
+    features = limits.features & Feature.BUFFER_ARRAYS
+    if variant == "subgroup":
+        features |= Feature.SUBGROUPS
+    if variant == "half" or (variant == "subgroup" and _has_fast_halves(limits)):
+        features |= limits.features & Feature.FLOAT16
+    return features
+
+
+def _has_fast_halves(limits: Limits) -> bool:
+    """Software drivers, known by their narrow subgroups, only emulate half floats."""
+    return not 0 < limits.subgroup_size <= 8
 
 
 @dataclass(frozen=True)
@@ -52,6 +63,16 @@ class Context:
     antialiased: bool
     variant: Variant
     shade: Shade
+
+    @property
+    def exact(self) -> bool:
+        """Whether blending takes no short cut: no half floats, fitted curve or early stop to speak of."""
+        return self.settings.full_precision or self.shade >= Shade.MEASURE_DEPTH
+
+    @property
+    def blend_defines(self) -> list[str]:
+        half = Feature.FLOAT16 in self.limits.features and not self.exact
+        return ["HALF"] * half + ["SUBGROUP"] * (self.variant == "subgroup")
 
     @property
     def page_bytes(self) -> int:
@@ -83,10 +104,10 @@ class Context:
 
     @property
     def constants(self) -> Constants:
-        # Elsewhere a tile is one Adreno wave.
-        threads = self.limits.subgroup_size if self.variant == "subgroup" else TUNE.get("threads", 64)
+        threads = self.limits.subgroup_size if self.variant == "subgroup" else _ADRENO_WAVE
         width, height = _TILE_SIZES[threads]
-        exact = self.settings.full_precision or self.shade >= Shade.MEASURE_DEPTH
+        exact = self.exact
+        rows = width * height // (2 * threads)
         return Constants(
             page_shift=self.page_bytes.bit_length() - 1,
             pages_16=len(self.page_names("", 16)),
@@ -103,8 +124,13 @@ class Context:
             tile_width=width,
             tile_height=height,
             tile_threads=threads,
+            rows=rows,
+            fitted_curve=not exact
+            and self.shade != Shade.ELLIPSOIDS
+            and self.settings.alpha_cutoff == Settings.alpha_cutoff
+            and TUNE.get("poly", 1),
             knob_a=TUNE.get("a", 0),
-            knob_b=TUNE.get("b", 0),
+            knob_b=0 if exact else TUNE.get("b", 100),
         )
 
     def pipeline(self, name: str, source: str, *defines: str, **constants: int) -> ComputePipeline:

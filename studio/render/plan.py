@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from device.errors import UserError
-from device.limits import Feature, Limits
+from device.limits import Limits
 from device.plan import FRAME, HEIGHT, WIDTH, Barrier, Buffer, Copy, Plan
 from studio.render import shaders
 from studio.render.constants import Shade
-from studio.render.context import Context, default_variant, usable_variants
+from studio.render.context import Context, default_variant, usable_variants, variant_features
 from studio.render.display import display_parts
 from studio.render.host_sorting import host_sorting_parts
 from studio.render.parts import Parts
@@ -37,17 +37,15 @@ _N = TypeVar("_N", bound=_Named)
 def plan_context(
     packed: PackedScene, settings: Settings, limits: Limits, antialiased: bool, spirv: shaders.Spirv
 ) -> Context:
-    variant = settings.variant or ("baseline" if settings.full_precision else default_variant(limits))
+    variant = settings.variant or default_variant(limits)
     if variant not in usable_variants(limits):
         choices = ", ".join(usable_variants(limits))
         raise UserError(f"This device cannot run the shader variant '{variant}'. Choose from: {choices}.")
-    unused = {"baseline": Feature.FLOAT16 | Feature.SUBGROUPS, "half": Feature.SUBGROUPS}
-    limits = replace(limits, features=limits.features & ~unused.get(variant, Feature(0)))
+    limits = replace(limits, features=variant_features(variant, limits))
     return Context(packed, settings, limits, spirv, antialiased, variant, Shade[settings.shading.upper()])
 
 
 def build_plan(context: Context) -> Plan:
-    exact = replace(context, variant="baseline")
     depths = Parts(
         buffers=(Buffer(DEPTH_PIXELS, WIDTH * HEIGHT * 4, host=True),),
         lists={MEASURE_DEPTH: (Barrier(), Copy(DEPTHS, DEPTH_PIXELS))},
@@ -55,9 +53,9 @@ def build_plan(context: Context) -> Plan:
     parts = (
         _frame_pipeline(context)
         + display_parts(context.limits, context.spirv)
-        + _tile_pipeline(replace(exact, shade=Shade.MEASURE_DEPTH), MEASURE_DEPTH)
+        + _tile_pipeline(replace(context, shade=Shade.MEASURE_DEPTH), MEASURE_DEPTH)
         + depths
-        + _tile_pipeline(replace(exact, shade=Shade.MEASURE_WEIGHTS), MEASURE_WEIGHTS)
+        + _tile_pipeline(replace(context, shade=Shade.MEASURE_WEIGHTS), MEASURE_WEIGHTS)
     )
     return Plan(
         context.limits,

@@ -33,7 +33,7 @@ def quad_parts(context: Context, list_name: str) -> Parts:
     """Takes the place of `tile_parts`."""
     count = context.pipeline("quad count", "quad_count.comp")
     finish = context.pipeline("quad finish", "quad_finish.comp")
-    fragment = context.spirv("quad.frag", *([] if context.variant == "baseline" else ["HALF"]))
+    fragment = context.spirv("quad.frag", *{"HALF"}.intersection(context.blend_defines))
     quads = GraphicsPipeline("quads", context.spirv("quad.vert"), fragment, count.constants, blend=True)
 
     common = (FRAME_BINDING, storage(1, STATE))

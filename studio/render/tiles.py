@@ -35,16 +35,18 @@ _ENTRY_CAPACITY, _ROUNDS = Var("bin entries"), Var("rounds")
 _COUNTS, _ENTRIES, _JOBS, _SPLIT_BINS, _PARTIALS = "bin counts", "bin lists", "jobs", "split bins", "partials"
 _PARTIAL_COUNT = 256
 _MOST_BLOCKS = 512
+_BAND_BINS = 1024
+_JOB_CLASSES = 4
 _MOST_ROUNDS = 128
 _COUNTS_BYTES = 8 << 20
 _UNSPLIT_LENGTH = 1 << 15
-_VARIANT_DEFINES = {"baseline": (), "half": ("HALF",), "subgroup": ("HALF", "SUBGROUP")}
 
 
 def tile_parts(context: Context, list_name: str) -> Parts:
     limits, constants = context.limits, context.constants
     depth, weights = context.shade == Shade.MEASURE_DEPTH, context.shade == Shade.MEASURE_WEIGHTS
-    bins = divide_up(WIDTH, constants.bin) * divide_up(HEIGHT, constants.bin)
+    across, down = divide_up(WIDTH, constants.bin), divide_up(HEIGHT, constants.bin)
+    bins = across * down
     most_blocks = min(TUNE.get("bin_blocks", _MOST_BLOCKS), context.packed.cluster_count)
     blocks = greatest(least(divide(min(context.page_bytes, _COUNTS_BYTES) // 4, bins), most_blocks), 1)
     jobs = bins + _PARTIAL_COUNT // 2
@@ -55,7 +57,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     once, each_round = (*push, 0, blocks, jobs, unsplit), (*push, ROUND, blocks, jobs, unsplit)
 
     target = ("DEPTH",) if depth else ()
-    defines = ("WEIGHTS",) if weights else target or _VARIANT_DEFINES[context.variant]
+    defines = (*(("WEIGHTS",) if weights else target), *context.blend_defines)
     count = context.pipeline("bin count", "bin_count.comp")
     place = context.pipeline("bin place", "bin_place.comp")
     fill = context.pipeline("bin fill", "bin_fill.comp")
@@ -79,7 +81,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     shown = Buffer("measured" if depth or weights else SHOWN, 16)
     finishing = (*drawing, storage(9, _SPLIT_BINS), storage(13, STATUS), storage(14, shown.name))
 
-    band_groups = folded(blocks * divide_up(bins, 256), limits)
+    band_groups = folded(blocks * divide_up(down, divide(_BAND_BINS, across)), limits)
     tiles = constants.bin**2 // (constants.tile_width * constants.tile_height)
     one_round: tuple[Pass, ...] = (
         Stage("bin"),
@@ -104,8 +106,8 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     return Parts(
         buffers=(
             Buffer(_COUNTS, blocks * bins * 4),
-            Buffer(_ENTRIES, _ENTRY_CAPACITY * 4),
-            Buffer(_JOBS, jobs * 16),
+            Buffer(_ENTRIES, divide_up(_ENTRY_CAPACITY, 4) * 16),
+            Buffer(_JOBS, jobs * _JOB_CLASSES * 16),
             Buffer(_SPLIT_BINS, _PARTIAL_COUNT // 2 * 16),
             shown,
             *weight_pages,
