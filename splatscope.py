@@ -1,10 +1,9 @@
 """Splatscope's entry point and its Python API. Each name is imported when it is first used."""
 
-from importlib import import_module
 from typing import Any
 
 from studio import VERSION
-from studio.api import HOMES
+from studio.api import HOMES, public
 
 __version__ = VERSION
 __all__ = list(HOMES)
@@ -13,7 +12,7 @@ __all__ = list(HOMES)
 def __getattr__(name: str) -> Any:
     if name not in HOMES:
         raise AttributeError(f"module 'splatscope' has no attribute {name!r}")
-    return getattr(import_module(HOMES[name]), name)
+    return public(name)
 
 
 def __dir__() -> list[str]:
@@ -21,6 +20,4 @@ def __dir__() -> list[str]:
 
 
 if __name__ == "__main__":
-    from studio.cli.main import main
-
-    main(prog_name="splatscope")
+    public("main")(prog_name="splatscope")

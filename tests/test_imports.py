@@ -8,14 +8,16 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 
-# A module may import its own layer and those above it in this list. The longest name that fits decides.
+# A module may import its own layer and those above it in this list. The longest name that fits decides,
+# and studio.deploy_trust counts as part of studio.deploy.
 LAYERS = [
     ["device"],
     ["device.local", "device.android"],
     ["studio"],
     ["studio.scene", "studio.cameras"],
     ["studio.render"],
-    ["studio.project", "studio.deploy"],
+    ["studio.project", "studio.deploy", "studio.navigation"],
+    ["studio.doctor", "studio.export_apk"],
     ["studio.measure", "studio.cameras.align"],
     ["studio.ui"],
     ["studio.cli"],
@@ -44,7 +46,7 @@ def within(module, packages):
 
 
 def depth(module):
-    fitting = [name for name in DEPTHS if within(module, name)]
+    fitting = [name for name in DEPTHS if within(module, name) or module.startswith(f"{name}_")]
     return DEPTHS[max(fitting, key=len)] if fitting else -1
 
 
