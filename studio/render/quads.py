@@ -33,8 +33,8 @@ def quad_parts(context: Context, list_name: str) -> Parts:
     """Takes the place of `tile_parts`."""
     count = context.pipeline("quad count", "quad_count.comp")
     finish = context.pipeline("quad finish", "quad_finish.comp")
-    fragment = context.spirv("quad.frag", *{"HALF"}.intersection(context.blend_defines))
-    quads = GraphicsPipeline("quads", context.spirv("quad.vert"), fragment, count.constants, blend=True)
+    stages = context.spirv("quad.vert"), context.spirv("quad.frag")
+    quads = GraphicsPipeline("quads", *stages, count.constants, blend=True)
 
     common = (FRAME_BINDING, storage(1, STATE))
     counting = (*common, storage(7, _COUNTS), storage(13, STATUS), storage(14, SHOWN))

@@ -67,19 +67,17 @@ def name_of(settings: Settings) -> str:
 
 def candidates(limits: Limits, settings: Settings = _DEFAULTS) -> list[Settings]:
     """Safest first. A pipeline, sort or variant that `settings` moves from its default is kept."""
-    found = (
-        replace(
+    found = []
+    for pipeline, sort in _WAYS:
+        way = replace(
             settings,
             pipeline=pipeline if settings.pipeline == _DEFAULTS.pipeline else settings.pipeline,
             sort=sort if settings.sort == _DEFAULTS.sort else settings.sort,
-            variant=settings.variant or variant,
         )
-        for pipeline, sort in _WAYS
-        for variant in (["baseline"] if settings.full_precision else usable_variants(limits))
-    )
-    # Quads use no subgroup operation, so that variant would repeat the one before it.
-    repeats = () if settings.variant else ("quads", "subgroup")
-    return [each for each in dict.fromkeys(found) if (each.pipeline, each.variant) != repeats]
+        # Quads are the same in every variant, and half floats would defeat full precision.
+        variants = usable_variants(limits)[: 1 if way.pipeline == "quads" or way.full_precision else None]
+        found += [replace(way, variant=settings.variant or variant) for variant in variants]
+    return list(dict.fromkeys(found))
 
 
 def self_test(
