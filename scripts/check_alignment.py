@@ -107,8 +107,8 @@ def main() -> int:
             good &= bool(re.search(CAUSES[case], result.cause))
             passed &= good
             print(
-                f"{case:13} {'pass' if good else 'FAIL'}  {min(changes):+.2f} to {max(changes):+.2f} dB against "
-                f"the true poses; {len(result.views)} views in {wall:.1f} s ({cpu:.1f} s of CPU)\n"
+                f"{case:13} {'pass' if good else 'FAIL'}  {min(changes):+.2f} to {max(changes):+.2f} dB "
+                f"from the true poses; {len(result.views)} views in {wall:.1f} s ({cpu:.1f} s of CPU)\n"
                 f"    {result.cause}\n    {result.summary}",
                 flush=True,
             )

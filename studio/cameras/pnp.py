@@ -1,5 +1,6 @@
 """A camera's pose from world points and where its photo shows them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import cv2
@@ -25,14 +26,20 @@ class Problem:
         self._pixels = np.ascontiguousarray(pixels, np.float64)
 
     def exact(self) -> Camera | None:
-        """The least-squares pose, trusting every pair. None if they do not fix one."""
-        try:
-            found, turn, move = cv2.solvePnP(
-                self._points, self._pixels, self._camera.intrinsics, None, flags=cv2.SOLVEPNP_SQPNP
-            )
-        except cv2.error:
-            return None
-        return self._polished(turn, move, np.arange(len(self._points))) if found else None
+        """The least-squares pose, trusting every pair. None if they do not fix one.
+
+        With as few as four pairs, any one solver can end in a false minimum, so the best of several is taken.
+        """
+        count, starts = len(self._points), []
+        for method, used in ((cv2.SOLVEPNP_SQPNP, count), (cv2.SOLVEPNP_EPNP, count), (cv2.SOLVEPNP_AP3P, 4)):
+            with suppress(cv2.error):
+                _, turns, moves, _ = cv2.solvePnPGeneric(
+                    self._points[:used], self._pixels[:used], self._camera.intrinsics, None, flags=method
+                )
+                starts += list(zip(turns, moves, strict=True))
+        solved = filter(None, (self._polished(turn, move, np.arange(count)) for turn, move in starts))
+        world = self._points * self._size + self._centre
+        return min(solved, key=lambda camera: np.sum(errors(camera, world, self._pixels) ** 2), default=None)
 
     def robust(self, tolerance: float) -> Camera | None:
         """The pose that most pairs agree with to within `tolerance` pixels."""

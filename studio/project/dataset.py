@@ -12,6 +12,7 @@ from studio.cameras.read import CameraFile, read_camera_file
 from studio.cameras.splits import with_splits
 from studio.cameras.trainers import Training
 from studio.cameras.write import WriteFormat, format_for, write_cameras
+from studio.files import check_output
 from studio.project import discover, worlds
 from studio.project.model import Project
 from studio.render.settings import Settings
@@ -78,8 +79,7 @@ def _as_trained(dataset: CameraFile, scene: Path, training: Training | None) -> 
 def export_cameras(project: Project, path: Path | str, format: WriteFormat | None = None) -> None:
     """Write the cameras so that, opened with the project's scene file, they show what they show now."""
     path = Path(path)
-    if path.exists() and any(other.exists() and path.samefile(other) for other in project.inputs):
-        raise UserError(f"{path} is one of the project's own files, which never change. Choose another name.")
+    check_output(path, project.inputs)
     format = format or format_for(path)
     cameras = project.file_cameras
     if format != "inria" and (dataparser := worlds.find_dataparser(project.scene_path)):

@@ -137,7 +137,7 @@ class Evidence:
         best, lowest = None, np.inf
         for mistake in _MISTAKES:
             rotations, places = _stacked([mistake.undo(pose) for pose in self._given])
-            for axes in _ALL_AXES:
+            for axes in self._plausible_axes(rotations):
                 same = np.array_equal(axes, _SAME)
                 rarity = mistake.rarity * (1 if same else 1.5 if np.array_equal(axes, _OPENGL) else 2)
                 turned = rotations @ axes
@@ -148,6 +148,13 @@ class Evidence:
                     if error < _UNEXPLAINED and (cost := (error + _NOISE) * rarity * freedom) < lowest:
                         best, lowest = Correction(mistake, None if same else axes, world), cost
         return best
+
+    def _plausible_axes(self, rotations: Doubles) -> Doubles:
+        """Those for which one turn of the world would bring most cameras near their true rotations."""
+        axes = np.array(_ALL_AXES)
+        turns = self._rotations @ (rotations @ axes[:, None]).swapaxes(-1, -2)  # by axes and camera
+        apart = angle_of(turns[:, :, None] @ turns[:, None].swapaxes(-1, -2))
+        return axes[np.median(apart, axis=2).min(axis=1) < 2 * _UNEXPLAINED]
 
     def refit(self, correction: Correction) -> Correction:
         """The same correction, with its similarity fitted to this evidence."""

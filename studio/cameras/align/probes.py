@@ -10,7 +10,7 @@ from studio.cameras.model import Camera, Doubles, Pose
 from studio.scene.model import Scene
 
 _SAMPLE = 20_000
-_FOCAL = 0.7 * MATCH_SIDE
+_FOCAL = 0.7  # of the side
 
 
 def _surface_points(scene: Scene) -> Doubles:
@@ -26,8 +26,8 @@ def _surface_points(scene: Scene) -> Doubles:
 def _camera(target: Doubles, direction: Doubles, distance: float, near: float) -> Camera:
     """Any roll will do, since features do not depend on it."""
     pose = Pose.looking_at(target + distance * direction, target, np.eye(3)[np.abs(direction).argmin()])
-    middle = MATCH_SIDE / 2
-    return Camera("probe", pose, _FOCAL, _FOCAL, middle, middle, MATCH_SIDE, MATCH_SIDE, near=near * distance)
+    focal, middle = _FOCAL * MATCH_SIDE, MATCH_SIDE / 2
+    return Camera("probe", pose, focal, focal, middle, middle, MATCH_SIDE, MATCH_SIDE, near=near * distance)
 
 
 def _spread(points: Doubles, count: int) -> Doubles:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, tee
 from typing import TypeVar
 
+from device.errors import UserError
 from studio.cameras.align.conventions import Correction, Evidence, common_guesses
 from studio.cameras.align.features import match
 from studio.cameras.align.locate import ENOUGH_TO_TRY, Located, locate
@@ -70,7 +71,7 @@ class Search:
         Each photo that is found suggests a correction, and that suggests where to look for the next.
         """
         with_photos = sorted((camera for camera in cameras if camera.photo), key=lambda camera: camera.name)
-        waiting = [self._viewer.target(camera) for camera in spread(with_photos, _TARGETS)]
+        waiting = list(filter(_is_readable, map(self._viewer.target, spread(with_photos, _TARGETS))))
         first = [target.camera for target in waiting[:3]]
         guesses = [moved(camera, guess) for guess in common_guesses() for camera in first[:1]]
         fallback = chain(map(self._look, first + guesses), self._blind())
@@ -100,6 +101,14 @@ def evidence_of(solved: Sequence[tuple[Camera, Camera, float]]) -> Evidence:
     """From each camera as given, as found, and its distance to the scene."""
     given, true, distances = zip(*solved, strict=True)
     return Evidence([c.world_from_camera for c in given], [c.world_from_camera for c in true], distances)
+
+
+def _is_readable(target: Target) -> bool:
+    """Why it is not is said when its own turn comes."""
+    try:
+        return target.small is not None
+    except UserError:
+        return False
 
 
 def _first_located(sight: Sight, targets: Sequence[Target]) -> tuple[Target, Located] | None:
