@@ -13,6 +13,8 @@ from studio.scene.chunks import map_chunks
 from studio.scene.model import Floats, Scene
 from studio.scene.sh import turn_matrix
 
+_BLOCK = 256
+
 
 def transformed(scene: Scene, new_from_old: Similarity, progress: Progress = silent) -> Scene:
     """The rotation may also mirror. An array that does not change is shared with `scene`."""
@@ -24,17 +26,25 @@ def transformed(scene: Scene, new_from_old: Similarity, progress: Progress = sil
         # A Gaussian is symmetric about its centre, so mirroring it is the same as turning it by -rotation.
         quaternions = _quaternion_matrix(rotation * np.sign(np.linalg.det(rotation)))
         harmonics = turn_matrix(rotation)[:count, :count].astype(np.float32)
-        changes["wxyz"] = lambda wxyz: wxyz @ quaternions
-        changes["sh_rest"] = lambda rest: (rest.reshape(3 * len(rest), count) @ harmonics).reshape(rest.shape)
+        changes["wxyz"] = lambda wxyz: _times(wxyz, quaternions)
+        if count:
+            changes["sh_rest"] = lambda rest: _times(rest, harmonics)
     made: dict[str, Any] = {name: np.empty(getattr(scene, name).shape, np.float32) for name in changes}
 
     def change(part: slice) -> None:
         for name, function in changes.items():
             made[name][part] = function(getattr(scene, name)[part])
 
-    # In chunks this small, BLAS starts no threads of its own to fight with ours.
-    map_chunks(change, len(scene), progress, "Moving splats", rows=1024 if "wxyz" in changes else 16384)
+    map_chunks(change, len(scene), progress, "Moving splats")
     return replace(scene, **made)
+
+
+def _times(vectors: Floats, matrix: Floats) -> Floats:
+    """In blocks too small for BLAS to start threads of its own, which fight ours and cost ten times more."""
+    rows = np.array(vectors, order="C").reshape(-1, len(matrix))
+    whole = len(rows) - len(rows) % _BLOCK
+    blocks = (rows[:whole].reshape(-1, _BLOCK, len(matrix)) @ matrix).reshape(whole, len(matrix))
+    return np.concatenate([blocks, rows[whole:] @ matrix]).reshape(vectors.shape)
 
 
 def _quaternion_matrix(rotation: Doubles) -> NDArray[np.float32]:

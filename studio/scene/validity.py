@@ -19,13 +19,16 @@ def drop_undrawable(scene: Scene, progress: Progress, table: Floats | None = Non
     """
 
     def undrawable(part: slice) -> NDArray[np.intp]:
-        chunk = scene.take(part)
+        wxyz = scene.wxyz[part]
+        arrays = scene.take(part).arrays if table is None else [table[part]]
+        finite = all(np.isfinite(array).all() for array in arrays)
         with np.errstate(all="ignore"):
-            w, x, y, z = chunk.wxyz.T
-            length = w * w + x * x + y * y + z * z
-            good = (length > 1e-30) & (length < np.inf)
-            if not all(np.isfinite(a).all() for a in (chunk.arrays if table is None else [table[part]])):
-                good &= _drawable(chunk)
+            # Copied as one item each, the quaternions are gathered in a single pass.
+            squares = np.square(wxyz.view("V16").copy().view(np.float32))
+            length = squares[:, 0] + squares[:, 1] + squares[:, 2] + squares[:, 3]
+        good = (length > 1e-30) & (length < np.inf)
+        if not finite:
+            good &= _drawable(scene.take(part))
         return part.start + np.flatnonzero(~good)
 
     bad = np.concatenate(map_chunks(undrawable, len(scene), progress, "Checking splats"))

@@ -34,7 +34,8 @@ def read(ply: PlyFile, progress: Progress) -> Scene:
         size = part.stop - part.start
         blocks = slice(part.start // _BLOCK, -(-part.stop // _BLOCK))
         words = np.zeros((4, (blocks.stop - blocks.start) * _BLOCK), np.uint32)
-        words[:, :size] = columns(elements["vertex"][part], _WORDS).T
+        for word, name in enumerate(_WORDS):
+            words[word, :size] = elements["vertex"][name][part]
         targets = (scene.positions, scene.log_scales, scene.sh_dc)
         for word, target in enumerate(targets):
             fields = ((words[word] >> _SHIFTS[word]) & _MASKS[word]).view(np.int32).astype(np.float32)

@@ -8,9 +8,11 @@ from functools import partial
 import numpy as np
 
 from studio.cameras.model import Doubles
+from studio.scene.edits import SceneEdits
 from studio.ui.inspector.controls import FARTHEST, EditSection, Triple
 from studio.ui.inspector.inspection import Inspection
 from studio.ui.widgets import button, row
+from studio.ui.workspace import World
 
 
 class CropSection(EditSection):
@@ -52,10 +54,12 @@ class CropSection(EditSection):
             self._inspection.edit("Crop the scene", edits, merge="scene crop")
 
     def _to_subject(self) -> None:
-        self._edit_world(
-            "Crop the scene to its subject",
-            lambda edits, world: replace(edits, crop=None).cropped_to(world.bounds.low, world.bounds.high),
-        )
+        def crop(edits: SceneEdits, world: World) -> SceneEdits:
+            # The robust bounds fall a little inside the subject, and a clean scene should lose nothing.
+            margin = 0.15 * world.bounds.radius
+            return replace(edits, crop=None).cropped_to(world.bounds.low - margin, world.bounds.high + margin)
+
+        self._edit_world("Crop the scene to its subject", crop)
 
     def _remove(self) -> None:
         self._inspection.edit("Remove the crop", replace(self._inspection.edits, crop=None))

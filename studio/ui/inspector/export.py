@@ -15,7 +15,7 @@ from studio.ui.workspace import Workspace
 _KINDS = {".ply": "Standard 3DGS (*.ply)", ".spz": "Niantic SPZ (*.spz)"}
 _TIPS = {
     ".ply": "Every value exactly, for any tool",
-    ".spz": "About a fifth of the size, with rounded values",
+    ".spz": "About a sixth of the size, with rounded values",
 }
 _CAMERAS_MOVED = "The dataset's cameras do not fit the moved scene. Export ones that do with Cameras…"
 

@@ -193,3 +193,15 @@ def test_a_clicked_floor_becomes_level_and_a_clicked_point_the_origin(panel, ws,
     np.testing.assert_allclose(
         ws.camera.world_from_camera.translation, ws.world.overview.world_from_camera.translation, atol=1e-3
     )
+
+
+def test_cropping_to_the_subject_loses_only_the_floaters(panel, ws, settle, tmp_path):
+    scene = random_scene(2000, 0)
+    scene.positions[:60] += 40
+    write_scene(scene, tmp_path / "floaters.ply")
+    project = open_project(tmp_path / "floaters.ply")
+    ws.open(project, World.of(project, silent))
+    for control, first in ((panel.crop.subject, 60), (panel.crop.remove, 0)):
+        control.click()
+        settle()
+        assert np.array_equal(ws.scene.positions, scene.positions[first:])
