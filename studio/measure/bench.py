@@ -23,6 +23,7 @@ from studio.render.renderer import Renderer
 VERSION = 1
 FRAMES = 12
 WARM_UPS = 3
+WAKE_S = 0.3
 T = TypeVar("T")
 
 
@@ -62,6 +63,15 @@ def timed_frame(renderer: Renderer, camera: Camera, profile: bool) -> tuple[floa
     return elapsed_ms if isinstance(renderer.device, LocalDevice) else timing.frame_ms, timing
 
 
+def wake(renderer: Renderer, camera: Camera) -> None:
+    """Keep a GPU busy until its clocks have risen: an idle H100 runs four times slower."""
+    if not getattr(renderer.device, "is_cpu", False):
+        renderer.time(camera, profile=False)  # which may compile pipelines while the GPU rests
+        start = perf_counter()
+        while perf_counter() - start < WAKE_S:
+            renderer.time(camera, profile=False)
+
+
 def warmed(draw: Callable[[], T], frames: int, warm_ups: int = WARM_UPS) -> list[T]:
     return [draw() for _ in range(warm_ups + frames)][warm_ups:]
 
@@ -70,6 +80,7 @@ def frame_times(
     renderer: Renderer, cameras: Sequence[Camera], frames: int = FRAMES, warm_ups: int = WARM_UPS
 ) -> NDArray[np.float64]:
     """Unprofiled wall times, a row for each view."""
+    wake(renderer, cameras[0])
     return np.array([[ms for ms, _ in time_view(renderer, c, False, frames, warm_ups)] for c in cameras])
 
 
@@ -109,16 +120,17 @@ def bench(
         raise UserError("There is no view to time. Give a camera file with --cameras.")
     plain, profiled = np.empty((2, len(cameras), frames))
     middles: list[Timing] = []
+    wake(renderer, cameras[0])
     for i, camera in enumerate(cameras):
         progress("Timing", i / len(cameras))
-        plain[i] = frame_times(renderer, [camera], frames)[0]
+        plain[i] = [ms for ms, _ in time_view(renderer, camera, False, frames)]
         profiled[i], timings = zip(*time_view(renderer, camera, True, frames), strict=True)
         middles += middle_frames(timings)
     memory = renderer.device.memory()  # before the counting passes allocate buffers of their own
     work = []
     for i, camera in enumerate(cameras):
         progress("Counting work", i / len(cameras))
-        work.append(renderer.work(camera))
+        work.append({name: count for name, count in renderer.work(camera).items() if count is not None})
 
     frame, profiled_ms = mean_of_medians(plain), float(np.median(profiled, axis=1).mean())
     stages = mean_by_name(timing.stages for timing in middles)

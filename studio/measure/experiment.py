@@ -16,7 +16,7 @@ from device.plan import FRAME, READ
 from device.progress import Progress, silent
 from studio.cameras.model import Camera
 from studio.files import SHADERS
-from studio.measure.bench import mean_by_name, middle_frames, spread, time_view
+from studio.measure.bench import mean_by_name, middle_frames, spread, time_view, wake
 from studio.measure.conditions import clocks
 from studio.measure.metrics import psnr
 from studio.measure.noise import Change
@@ -187,6 +187,7 @@ def _spirv(side: Side) -> shaders.Spirv:
 
 def _round(renderer: Renderer, cameras: Sequence[Camera]) -> dict[str, float]:
     views = []
+    wake(renderer, cameras[0])
     for camera in cameras:
         times, timings = zip(*time_view(renderer, camera, True, _FRAMES, _WARM_UPS), strict=True)
         stages = mean_by_name(timing.stages for timing in middle_frames(timings))

@@ -14,7 +14,7 @@ import numpy as np
 from device.errors import UserError
 from device.progress import Progress, silent
 from studio.cameras.model import Camera
-from studio.measure.bench import FRAMES, warmed
+from studio.measure.bench import FRAMES, WAKE_S, warmed
 from studio.measure.metrics import psnr
 from studio.measure.noise import mean_of_medians
 from studio.render.renderer import Renderer
@@ -55,6 +55,10 @@ def bench_peers(
                 results[name] = {"unavailable": draw}
                 continue
             times = []
+            _time_view(torch, draw, cameras[0], 1)  # which may compile kernels
+            start = perf_counter()
+            while perf_counter() - start < WAKE_S:
+                _time_view(torch, draw, cameras[0], frames)
             for i, camera in enumerate(cameras):
                 progress(f"Timing {name}", i / len(cameras))
                 times.append(_time_view(torch, draw, camera, frames))

@@ -21,6 +21,7 @@ SLOW_ROWS = 1 << 14
 
 # Prefixes of column names. A part is a share of the frame's time: a stage, the CPU or the present wait.
 PART, COUNT, BUFFER = "ms:", "count:", "bytes:"
+ALLOCATED = "allocated_bytes"
 TELEMETRY = {
     "cpu_load": ("CPU load", "%"),
     "gpu_load": ("GPU load", "%"),
@@ -90,6 +91,9 @@ class Recording:
             values[PART + PRESENT_WAIT] = present_ms
         values |= {COUNT + name: count for name, count in timing.counters.items()}
         # A stage that this frame did not run took no time, which is not the same as unknown.
+        for name in values:
+            if name not in self.frames and name.startswith(PART):
+                self.frames.add_zeros(name, where=PART + CPU)
         absent = dict.fromkeys((PART + name for name in self.frames.names(PART)), 0.0)
         at = monotonic() if at is None else at
         self.frames.append(self._since_start(at), absent | values if timing.stages else values)
@@ -102,6 +106,7 @@ class Recording:
 
     def add_memory(self, memory: Memory, at: float | None = None) -> None:
         totals = {"gpu_bytes": memory.gpu_bytes, "process_bytes": memory.process_bytes}
+        totals[ALLOCATED] = sum(memory.resources.values())
         buffers = {BUFFER + name: size for name, size in memory.resources.items()}
         self.memory.append(self._since_start(at), totals | buffers)
 

@@ -14,7 +14,7 @@ Doubles = NDArray[np.float64]
 
 MAX_COLUMNS = 128
 _BLOCK = 64
-_RAW_ROWS = 8192
+_RAW_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,14 @@ class Series:
         """The columns whose names start with `prefix`, without it, in the order of their arrival."""
         return [name.removeprefix(prefix) for name in self._columns if name.startswith(prefix)]
 
+    def add_zeros(self, name: str, where: str) -> None:
+        """Start a column that was zero in the earlier rows that have a value in the column `where`."""
+        if name not in self and len(self._columns) < MAX_COLUMNS:
+            self._add_column(name)[: self._rows] = 0 * self[where]
+            if where in self:
+                counts = self._blocks[where][1]
+                self._blocks[name][1:] = counts, np.where(counts, 0, nan)
+
     def append(self, at: float, values: Mapping[str, float | None]) -> None:
         if self._rows == self.capacity:
             self._forget(self.capacity // 8)
@@ -102,7 +110,7 @@ class Series:
     def buckets(self, names: list[str], edges: Doubles, hold_s: float = 0.0) -> list[Buckets]:
         """Each named column between successive `edges`. A sample lasts `hold_s`, or until the next.
 
-        Beyond 8192 rows, samples go to their buckets 64 at a time.
+        Beyond 4096 rows, samples go to their buckets 64 at a time.
         """
         rows = self.rows(edges[0] - hold_s, edges[-1])
         coarse = rows.stop - rows.start > _RAW_ROWS
@@ -110,7 +118,7 @@ class Series:
             self._summarise()
             rows = slice(-(-rows.start // _BLOCK), -(-rows.stop // _BLOCK))
         times = self.times[:: _BLOCK if coarse else 1][rows]
-        if not len(times):
+        if not len(times) or not names or not self._columns:
             return [Buckets(*np.full((2, len(edges) - 1), nan)) for _ in names]
         bounds = times.searchsorted(edges)
         # reduceat gives an empty bucket the one sample at its index: point that at the sample before it.
@@ -119,16 +127,17 @@ class Series:
         last = self.times.searchsorted(edges[1:]) - 1
         gone = empty & ((bounds[:-1] == 0) | (edges[:-1] - self.times[last] > hold_s))
         starts, filled = bounds[:-1][~empty], ~empty
-        results = []
-        for name in names:
-            parts = self._blocks[name][:, rows] if coarse and name in self else _parts(self[name][rows])
-            reduced = parts[:, before]
-            if len(starts):
-                reduced[:2, filled] = np.add.reduceat(parts[:2, : bounds[-1]], starts, axis=1)
-                reduced[2, filled] = np.fmax.reduceat(parts[2, : bounds[-1]], starts)
-            reduced[:, gone | (reduced[1] == 0)] = nan
-            results.append(Buckets(reduced[0] / reduced[1], reduced[2]))
-        return results
+        if coarse:
+            nothing = np.zeros_like(next(iter(self._blocks.values())))
+            parts = np.stack([self._blocks.get(name, nothing)[:, rows] for name in names], axis=1)
+        else:
+            parts = _parts(np.array([self[name][rows] for name in names]))
+        reduced = parts[..., before]
+        if len(starts):
+            reduced[:2, :, filled] = np.add.reduceat(parts[:2, :, : bounds[-1]], starts, axis=-1)
+            reduced[2][:, filled] = np.fmax.reduceat(parts[2, :, : bounds[-1]], starts, axis=-1)
+        reduced[:, gone | (reduced[1] == 0)] = nan
+        return [Buckets(total / count, peak) for total, count, peak in reduced.transpose(1, 0, 2)]
 
     def _add_column(self, name: str) -> Floats:
         column = self._columns[name] = np.empty(self.capacity, np.float32)

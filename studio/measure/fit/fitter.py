@@ -18,7 +18,7 @@ from studio.cameras.photos import Photo
 from studio.measure.bench import frame_times, spread
 from studio.measure.fit.polish import polish
 from studio.measure.fit.reducer import study
-from studio.measure.fit.search import Budget, Descent, Steps
+from studio.measure.fit.search import Budget, Cost, Descent, Point, Steps
 from studio.measure.fit.views import LONGEST_SIDE, at_trained_size, split_views
 from studio.measure.metrics import Mask, Pixels, psnr
 from studio.measure.paths import PHONE_SIZE, Size
@@ -54,15 +54,11 @@ QUICK = Effort(studied_views=24, scored_views=3, timed_views=3, frames=3, polish
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Candidate(Point):
     steps: Steps
     settings: Settings
     by_degree: tuple[int, ...]
     """How many splats it has of each SH degree."""
-    frame_ms: float
-    gpu_bytes: int
-    error: float
-    """Mean squared, on training views, where white is 1."""
 
     @property
     def splats(self) -> int:
@@ -266,13 +262,16 @@ class Fitter:
         alpha_cutoff = base.alpha_cutoff * _ALPHA_STEP ** steps[_ALPHA]
         return replace(base, pipeline=pipeline, scale=round(scale, 3), alpha_cutoff=alpha_cutoff)
 
-    def _measure(self, renderer: Renderer, steps: Steps, by_degree: tuple[int, ...]) -> Candidate:
+    def cost(self, renderer: Renderer) -> Cost:
+        """Ask before reading any pixels back, which allocates more."""
         times = frame_times(renderer, self._timed, self.effort.frames, warm_ups=2)
-        gpu_bytes = renderer.device.memory().gpu_bytes  # before reading pixels back allocates more
+        return Cost(float(np.median(times, axis=1).mean()), renderer.device.memory().gpu_bytes)
+
+    def _measure(self, renderer: Renderer, steps: Steps, by_degree: tuple[int, ...]) -> Candidate:
+        cost = self.cost(renderer)
         scores = [psnr(renderer.render(camera).pixels, image, mask) for camera, image, mask in self._scored]
         error = float(np.mean([10 ** (-score / 10) for score in scores]))
-        frame_ms = float(np.median(times, axis=1).mean())
-        return Candidate(steps, renderer.settings, by_degree, frame_ms, gpu_bytes, error)
+        return Candidate(cost.frame_ms, cost.gpu_bytes, error, steps, renderer.settings, by_degree)
 
     def _target(self, full: Renderer, camera: Camera) -> tuple[Camera, Pixels, Mask | None]:
         """What a view should show: its photo, or else the full render."""

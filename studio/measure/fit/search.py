@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf, log
-from typing import Generic, Protocol, TypeVar
 
 Steps = tuple[float, ...]
 """How far each knob is turned from the full scene."""
@@ -16,16 +15,16 @@ _LEAST_GAIN = 0.004
 _STEPS_BEYOND = 3
 
 
-class Measured(Protocol):
-    @property
-    def frame_ms(self) -> float: ...
-    @property
-    def gpu_bytes(self) -> int: ...
-    @property
-    def error(self) -> float: ...
+@dataclass(frozen=True)
+class Cost:
+    frame_ms: float
+    gpu_bytes: int
 
 
-P = TypeVar("P", bound=Measured)
+@dataclass(frozen=True)
+class Point(Cost):
+    error: float
+    """Mean squared, on training views, where white is 1."""
 
 
 @dataclass(frozen=True)
@@ -33,21 +32,21 @@ class Budget:
     frame_ms: float | None = None
     gpu_bytes: float | None = None
 
-    def excess(self, point: Measured) -> tuple[float, float]:
+    def excess(self, point: Cost) -> tuple[float, float]:
         """The logarithms of time and memory over their budgets: zero or less when they hold."""
         return (
             log(point.frame_ms / self.frame_ms) if self.frame_ms else -inf,
             log(point.gpu_bytes / self.gpu_bytes) if self.gpu_bytes else -inf,
         )
 
-    def holds(self, point: Measured) -> bool:
+    def holds(self, point: Cost) -> bool:
         return max(self.excess(point)) <= 0
 
 
-class Descent(Generic[P]):
+class Descent:
     """`measure` times and scores a candidate, and remembers it; `ends` is how far each knob turns."""
 
-    def __init__(self, measure: Callable[[Steps], P], ends: Steps, budget: Budget) -> None:
+    def __init__(self, measure: Callable[[Steps], Point], ends: Steps, budget: Budget) -> None:
         self._measure, self._ends, self._budget = measure, ends, budget
         self._merits = dict.fromkeys(range(len(ends)), inf)
 

@@ -7,12 +7,12 @@ from math import ceil, floor, inf, log2
 import numpy as np
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from studio.measure.recording import BUFFER, COUNT, PART, TELEMETRY, Recording, Summary
+from studio.measure.recording import ALLOCATED, BUFFER, COUNT, PART, TELEMETRY, Recording, Summary
 from studio.measure.series import Series
 from studio.ui import theme
 from studio.ui.profile.plot import Doubles, TimePlot, short
 
-_BUCKETS = 400
+_BUCKETS = 320
 _FRAME_HOLD_S = 0.25
 _TELEMETRY_HOLD_S = 5.0
 _BUFFERS_SHOWN = 5
@@ -51,9 +51,9 @@ class Dashboard(QSplitter):
         self.time.draw(span, edges, [(colour(i), layer.mean) for i, layer in enumerate(layers)], curves)
 
         largest, others = _buffers(recording.memory, span[1])
-        names = ["process_bytes", *largest, *others]
-        process, *sizes = (bucket.mean for bucket in recording.memory.buckets(names, edges, inf))
-        shown = sizes[: len(largest)] + ([np.nansum(sizes[len(largest) :], axis=0)] if others else [])
+        names = ["process_bytes", ALLOCATED, *largest]
+        process, allocated, *shown = (bucket.mean for bucket in recording.memory.buckets(names, edges, inf))
+        shown += [allocated - np.nansum(shown, axis=0)] if others else []
         self.memory.draw(span, edges, [(colour(i), s) for i, s in enumerate(shown)], {theme.TEXT: process})
 
         counts = frames.buckets([COUNT + name for name in frames.names(COUNT)], edges, hold_s)

@@ -200,8 +200,7 @@ class ProfilePanel(QWidget):
         self.pause.setChecked(True)
         at = float(recording.frames.times[found])
         for plot in self.dashboard.plots:
-            plot.marker.setPos(at)
-            plot.marker.show()
+            plot.mark(at)
         frame = recording.summary(at, at)
         self._picked = f"The frame at {at:.2f} s. {frame.bottleneck}" if frame else ""
         self.show_figures()
@@ -215,6 +214,7 @@ class ProfilePanel(QWidget):
         self.sentence.setToolTip(plain_tip(text))
 
     def redraw(self) -> None:
+        self._redraw_timer.stop()
         recording = self.shown
         self._pages.setCurrentIndex(1 if recording else 0)
         if recording:
@@ -224,6 +224,7 @@ class ProfilePanel(QWidget):
             self.redraws += 1
 
     def show_figures(self) -> None:
+        self._figures_timer.stop()
         recording, (start, end) = self.shown, self.span
         summary = recording.summary(start, end) if recording else None
         if recording:
@@ -256,7 +257,7 @@ class ProfilePanel(QWidget):
         if not paused:
             self._picked = ""
             for plot in self.dashboard.plots:
-                plot.marker.hide()
+                plot.mark(None)
             self._changed()
 
     def _changed(self) -> None:

@@ -10,41 +10,62 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from studio.ui import theme
 
 Doubles = NDArray[np.float64]
-_STACK_ROWS = 256
+_STACK_ROWS = 192
 _CLICK_PIXELS = 4
 
 
-class _Stack(pg.GraphicsObject):
-    """Stacked areas as one indexed image, which Qt paints far faster than jagged polygons."""
+class _Data(pg.GraphicsObject):
+    """All of a plot's data as one item, with x from 0 to 1 across the plot.
+
+    While time scrolls, pyqtgraph then has no transform or bounds to work out again. The stacked areas
+    are one image, which Qt paints far faster than jagged polygons.
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self._image, self._area = QImage(), QRectF()
+        self._curves: list[tuple[QColor, QPainterPath]] = []
 
-    def show_layers(self, layers: Doubles, colours: Sequence[str], area: QRectF) -> None:
-        rows, (count, columns) = _STACK_ROWS, layers.shape
-        tops = np.rint(np.nan_to_num(layers).cumsum(axis=0) * (rows / area.height())).clip(0, rows)
-        heights = np.diff(tops.astype(np.intp), axis=0, prepend=0, append=rows)
-        codes = np.tile(np.arange(count + 1, dtype=np.uint8), columns).repeat(heights.T.ravel())
-        pixels = codes.reshape(columns, rows).T.tobytes()
-        image = QImage(pixels, columns, rows, columns, QImage.Format.Format_Indexed8)
-        image.setColorTable([QColor(colour).rgb() for colour in (*colours, theme.BASE)])
-        self.prepareGeometryChange()
-        self._image, self._area = image.convertToFormat(QImage.Format.Format_RGB32), area
+    def show_data(
+        self, x: Doubles, top: float, layers: Sequence[tuple[str, Doubles]], curves: Mapping[str, Doubles]
+    ) -> None:
+        if top != self._area.height():
+            self.prepareGeometryChange()
+        self._area = QRectF(x[0], 0, x[-1] - x[0], top)
+        self._image = _stacked(layers, top) if layers else QImage()
+        corners = x.repeat(2)[1:-1]
+        self._curves = [
+            (QColor(colour), pg.arrayToQPath(corners, values.repeat(2), connect="finite"))
+            for colour, values in curves.items()
+            if not np.isnan(values).all()
+        ]
         self.update()
 
     def boundingRect(self) -> QRectF:
-        return self._area
+        return QRectF(0, 0, 1, self._area.height())
 
     def paint(self, painter: QPainter, *_: object) -> None:
         painter.drawImage(self._area, self._image)
+        for colour, path in self._curves:
+            painter.setPen(QPen(colour, 0))
+            painter.drawPath(path)
+
+
+def _stacked(layers: Sequence[tuple[str, Doubles]], top: float) -> QImage:
+    rows, values = _STACK_ROWS, np.nan_to_num([values for _, values in layers])
+    columns = values.shape[1]
+    tops = np.rint(values.cumsum(axis=0) * (rows / top)).clip(0, rows).astype(np.intp)
+    heights = np.diff(np.maximum.accumulate(tops), axis=0, prepend=0, append=rows)
+    shades = np.array([QColor(colour).rgb() for colour in (*(c for c, _ in layers), theme.BASE)], np.uint32)
+    pixels = np.tile(shades, columns).repeat(heights.T.ravel()).reshape(columns, rows).T.tobytes()
+    return QImage(pixels, columns, rows, QImage.Format.Format_RGB32).copy()
 
 
 class _TimeAxis(pg.AxisItem):
@@ -113,21 +134,23 @@ class TimePlot(QWidget):
         # The dashboard owns the time range, which all its plots share.
         self._box.wheelEvent, self._box.mouseDragEvent = self._wheel, self._drag
         self._box.mouseClickEvent = self._click
-        self._stack = _Stack()
-        self._box.addItem(self._stack)
-        self._curves: dict[str, Any] = {}
+        self._box.setRange(xRange=(0, 1), yRange=(0, 1), padding=0)
+        self._time_axis = axes["bottom"]
+        self._time_axis.unlinkFromView()
+        self._data = _Data()
+        self._box.addItem(self._data)
         self.targets = dict(targets or {})
         for caption, value in self.targets.items():
-            text = {"position": 0.0, "color": theme.TEXT, "fill": theme.BASE + "c0", "anchors": [(0, 0)] * 2}
+            text = {"position": 0.0, "color": theme.TEXT, "fill": theme.BASE, "anchors": [(0, 0.5)] * 2}
             pen = pg.mkPen(theme.TEXT, style=Qt.PenStyle.DashLine)
             line = pg.InfiniteLine(value, 0, pen, label=caption, labelOpts=text)
             line.label.setFont(font)
             line.setZValue(2)
             self._box.addItem(line)
-        self.marker = pg.InfiniteLine(pen=theme.WARN)
-        self.marker.hide()
-        self._box.addItem(self.marker)
-        self.top = 1.0
+        self._marker = pg.InfiniteLine(pen=theme.WARN)
+        self._box.addItem(self._marker)
+        self.span, self.top = (0.0, 1.0), 1.0
+        self.mark(None)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -145,21 +168,27 @@ class TimePlot(QWidget):
     ) -> None:
         """`layers` and `curves` go by colour, and have a value between each two `edges`."""
         curves = curves or {}
-        stacked = np.array([values for _, values in layers]).reshape(len(layers), len(edges) - 1)
-        peak = np.fmax.reduce([np.nansum(stacked, axis=0), *curves.values()], axis=None, initial=0)
-        self.top = self._top_for(max(1.05 * float(peak), least_top))
-        self._box.setRange(xRange=span, yRange=(0, self.top), padding=0)
-        area = QRectF(edges[0], 0, edges[-1] - edges[0], self.top)
-        self._stack.setVisible(bool(layers))
-        if layers:
-            self._stack.show_layers(stacked, [colour for colour, _ in layers], area)
-        for colour in curves.keys() - self._curves.keys():
-            self._curves[colour] = pg.PlotCurveItem(pen=pg.mkPen(colour), connect="finite")
-            self._box.addItem(self._curves[colour])
-        for colour, curve in self._curves.items():
-            curve.setVisible(colour in curves)
-            if colour in curves:
-                curve.setData(edges.repeat(2)[1:-1], curves[colour].repeat(2), connect="finite")
+        total = np.nansum([np.zeros(len(edges) - 1), *(values for _, values in layers)], axis=0)
+        peak = np.fmax.reduce([total, *curves.values()], axis=None, initial=0)
+        if (top := self._top_for(max(1.05 * float(peak), least_top))) != self.top:
+            self.top = top
+            self._box.setYRange(0, top, padding=0)
+        if span != self.span:
+            self.span = span
+            self._time_axis.setRange(*span)
+            self.mark(self._marked)
+        self._data.show_data((edges - span[0]) / (span[1] - span[0]), top, layers, curves)
+
+    def mark(self, at: float | None) -> None:
+        self._marked = at
+        self._marker.setVisible(at is not None)
+        if at is not None:
+            self._marker.setPos((at - self.span[0]) / (self.span[1] - self.span[0]))
+
+    def point_at(self, at: float) -> QPoint:
+        """Where that time is in `view`, half way up."""
+        x = (at - self.span[0]) / (self.span[1] - self.span[0])
+        return QPoint(self.view.mapFromScene(self._box.mapViewToScene(QPointF(x, self.top / 2))))
 
     def show_legend(self, title: str, entries: Iterable[tuple[str, str]], notes: Iterable[str] = ()) -> None:
         """`entries` are colours and their text. The tooltip has them all, however narrow the plot."""
@@ -171,25 +200,24 @@ class TimePlot(QWidget):
 
     def _top_for(self, peak: float) -> float:
         """In steps, so that the axis rests, and up to the next target unless that would flatten the data."""
-        near = [1.1 * value for value in self.targets.values() if peak < 1.1 * value < 4 * peak]
+        near = [1.15 * value for value in self.targets.values() if peak < 1.15 * value < 4 * peak]
         return min(near) if near else 2 ** (ceil(2 * log2(min(peak, 1e30))) / 2) if peak > 0 else 1.0
 
-    def _time_at(self, position: Any) -> float:
-        return float(self._box.mapToView(position).x())
+    def _time_at(self, scene_point: QPointF) -> float:
+        return float(self.span[0] + self._box.mapSceneToView(scene_point).x() * (self.span[1] - self.span[0]))
 
     def _wheel(self, event: Any, axis: int | None = None) -> None:
         event.accept()
-        self.zoomed.emit(0.8 ** (event.delta() / 120), float(self._box.mapSceneToView(event.scenePos()).x()))
+        self.zoomed.emit(0.8 ** (event.delta() / 120), self._time_at(event.scenePos()))
 
     def _drag(self, event: Any, axis: int | None = None) -> None:
         event.accept()
-        self.dragged.emit(self._time_at(event.lastPos()) - self._time_at(event.pos()))
+        self.dragged.emit(self._time_at(event.lastScenePos()) - self._time_at(event.scenePos()))
 
     def _click(self, event: Any) -> None:
         event.accept()
-        at = float(self._box.mapSceneToView(event.scenePos()).x())
-        reach = _CLICK_PIXELS * self._box.viewPixelSize()[0]
-        self.clicked.emit(at - reach, at + reach)
+        reach = QPointF(_CLICK_PIXELS, 0)
+        self.clicked.emit(self._time_at(event.scenePos() - reach), self._time_at(event.scenePos() + reach))
 
 
 def _unbroken(text: str) -> str:
