@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from device.progress import Progress
 from studio.cameras.write import WriteFormat
 from studio.files import check_output
-from studio.measure.score_files import write_image
 from studio.project.dataset import export_cameras
 from studio.project.file import SUFFIX
 from studio.scene.read import SUFFIXES
@@ -70,16 +69,12 @@ class FileDialogs:
         self._ask_folder("Choose a folder for the renders and photos", score)
 
     def save_render(self) -> None:
-        def save(path: Path) -> None:
-            camera, shown = self._workspace.camera, self._bench.comparison.target
-            assert camera is not None
-            self._workspace.local.run(
-                "Saving the render",
-                lambda renderer, progress: write_image(renderer.render(shown or camera).pixels, path),
-                lambda _: self._workspace.tell(f"Saved {path}"),
-            )
+        self._ask_output("Save this computer's render", _PNG, "render.png", self.save_render_to)
 
-        self._ask_output("Save this computer's render", _PNG, "render.png", save)
+    def save_render_to(self, path: Path) -> None:
+        camera = self._bench.comparison.target or self._workspace.camera
+        assert camera is not None
+        self._workspace.local.save_picture(camera, path, self._workspace.tell)
 
     def save_screenshot(self) -> None:
         self._ask_output("Save the phone's picture", _PNG, "phone.png", self._bench.deployer.save_screenshot)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -181,6 +182,15 @@ class Station(QObject):
         self._loaded = None
         self.retry()
         return job
+
+    def save_picture(self, camera: Camera, path: Path, tell: Callable[[str], object]) -> None:
+        from studio.measure.score_files import write_image
+
+        self.run(
+            f"Saving {path.name}",
+            lambda renderer, progress: write_image(renderer.render(camera).pixels, path),
+            lambda _: tell(f"Saved {path}"),
+        )
 
     def close(self) -> None:
         """Wait for the thread. Its jobs must have been cancelled."""

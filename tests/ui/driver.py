@@ -1,5 +1,7 @@
 """Uses the whole window as a user does, through Qt's events. The tests and the scripts share it."""
 
+import os
+import sys
 import time
 
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
@@ -22,12 +24,21 @@ def wait(seconds):
     loop.exec()
 
 
-def wait_until(condition, patience=180):
+def wait_until(condition, patience=120):
     deadline = time.monotonic() + patience
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {patience} s in vain")
         wait(0.01)
+
+
+def own_user_folders(folder):
+    """For a script: its window leaves the user's layout, recent files, autosaves and phones alone."""
+    for variable in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        os.environ[variable] = str(folder / "user")
+    os.environ["ADB_SERVER_SOCKET"] = f"localfilesystem:{folder / 'no-adb'}"
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
 class Driver:
@@ -47,14 +58,14 @@ class Driver:
     def banners(self):
         return [banner.notice.text for banner in self.bench.banners.shown.values()]
 
-    def open(self, *paths):
+    def open(self, *paths, patience=120):
         opened = []
         self.bench.documents.open(Source(*paths), lambda: opened.append(True))
-        wait_until(lambda: opened or not self.workspace.jobs.is_running("open"))
+        wait_until(lambda: opened or not self.workspace.jobs.is_running("open"), patience)
         assert opened, self.banners
-        self.settle()
+        self.settle(patience)
 
-    def settle(self, patience=180):
+    def settle(self, patience=120):
         """Until the pictures are final, and all work but the phone's stream has ended."""
 
         def still():

@@ -14,7 +14,6 @@ from studio.project.open import open_project
 from studio.render.settings import Settings
 from studio.ui.pictures import view_key
 from studio.ui.stage.comparison import LOCAL, PHONE, PHOTO
-from tests.rig.fixtures import rig  # noqa: F401
 from tests.ui.driver import wait, wait_until
 
 # Chosen outright, so that no trial has to time every pipeline on a software driver.
@@ -34,14 +33,14 @@ def deploy(window):
 
 
 @pytest.fixture
-def ready(rig, window):  # noqa: F811
+def ready(rig, short_trial, window):
     """The small project is open, and the phone is listed."""
     window.workspace.change_settings("Quick", **vars(QUICK))
     find_the_phone(window)
     return window
 
 
-def test_deploy_puts_the_fox_in_the_mirror_and_the_plots_move(data, rig, empty_window, tmp_path):  # noqa: F811
+def test_deploy_puts_the_fox_in_the_mirror_and_the_plots_move(data, rig, short_trial, empty_window, tmp_path):
     window, profile, fox = empty_window, empty_window.bench.profile, data / "fox"
     project = open_project(fox / "point_cloud.ply", fox / "inria/cameras.json", fox / "inria/images")
     one_view = project.with_cameras([project.camera("0001")])
@@ -57,13 +56,13 @@ def test_deploy_puts_the_fox_in_the_mirror_and_the_plots_move(data, rig, empty_w
     assert painted == pytest.approx(
         reference.getpixel((reference.width // 10, reference.height // 10)), abs=30
     )
-    assert window.comparison.likeness[PHONE].psnr == pytest.approx(32.82, abs=0.3)
+    assert window.comparison.likeness[PHONE].psnr == window.comparison.likeness[LOCAL].psnr > 32
     recording = profile.recording(window.bench.deployer.station.name)
     frames, redraws = len(recording), profile.redraws
     profile.record.click()
     wait_until(lambda: len(recording) > frames + 1 and profile.redraws > redraws + 1)
     assert profile.shown is recording
-    assert sum(recording.summary(*recording.span).stages.values()) > 0
+    assert recording.summary(*recording.span).parts["draw"] > 0
 
 
 def test_cameras_follow_each_other_until_unlinked_and_the_mouse_is_a_finger(ready, answers, tmp_path):
@@ -104,7 +103,7 @@ def test_cameras_follow_each_other_until_unlinked_and_the_mouse_is_a_finger(read
     assert window.bench.views.summary.text().endswith(window.bench.deployer.station.name)
 
 
-def test_a_phone_that_is_unplugged_and_plugged_in_again_shows_the_scene_again(ready, rig):  # noqa: F811
+def test_a_phone_that_is_unplugged_and_plugged_in_again_shows_the_scene_again(ready, rig):
     window, devices = ready, ready.bench.menus.devices
     deploy(window)
     assert devices.count() == 2 and devices.value() == rig.serial
@@ -119,7 +118,7 @@ def test_a_phone_that_is_unplugged_and_plugged_in_again_shows_the_scene_again(re
     wait_until(lambda: not rig.processes())
 
 
-def test_a_phone_in_use_is_taken_over_only_on_request_and_can_be_cleaned(ready, rig):  # noqa: F811
+def test_a_phone_in_use_is_taken_over_only_on_request_and_can_be_cleaned(ready, rig):
     window = ready
     with PhoneDevice(rig.adb()):
         window.press_tool_button("Deploy")

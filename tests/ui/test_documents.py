@@ -106,7 +106,7 @@ def test_a_missing_a_cut_off_and_a_foreign_file_each_say_so_and_the_project_stay
     project = window.workspace.project
     (tmp_path / "cut.ply").write_bytes(project.scene_path.read_bytes()[:9000])
     (tmp_path / "<i>notes.ply").write_text("Shopping list")
-    for name, words in (("gone.ply", "not exist"), ("cut.ply", "cut off"), ("<i>notes.ply", "not a")):
+    for name, words in (("gone.ply", "not exist"), ("cut.ply", "cut short"), ("<i>notes.ply", "not a")):
         window.bench.documents.open(Source(tmp_path / name))
         window.settle()
         (message,) = window.banners

@@ -14,7 +14,6 @@ from device.navigation import Touch
 from device.progress import Progress
 from studio.cameras.model import Camera
 from studio.deploy import Deployment, Update, remove_from_phone
-from studio.measure.score_files import write_image
 from studio.ui.devices.phone_station import PhoneStation
 from studio.ui.devices.phones import Phones
 from studio.ui.phone.panel import PhonePanel
@@ -96,14 +95,8 @@ class Deployer(QObject):
 
     def save_screenshot(self, path: Path) -> None:
         """The phone's exact pixels, at its screen's size."""
-        camera = self._screen
-        if camera is None:
-            return
-        self.station.run(
-            "Taking a screenshot",
-            lambda renderer, progress: write_image(renderer.render(camera).pixels, path),
-            lambda _: self._workspace.tell(f"Saved {path}"),
-        )
+        if self._screen:
+            self.station.save_picture(self._screen, path, self._workspace.tell)
 
     def _take(self, update: Update, mirror: Picture | None) -> None:
         name = self.station.name
@@ -123,6 +116,7 @@ class Deployer(QObject):
         if update.camera and self._panel.linked:
             self._from_phone = update.camera
             self._workspace.look(update.camera)
+            self._from_phone = None
         for note in update.notes:
             self._note(note)
 

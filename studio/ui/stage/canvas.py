@@ -257,14 +257,15 @@ class Canvas(QWidget):
         self._pressed = self._drag = None
         if camera := self._workspace.camera:
             self._aspect = camera.width / camera.height
-        self._report_room()
+        self._resized.start()
 
     def _arrange(self) -> None:
         if self._comparison.mode == "Flicker":
             self._flicker.start()
         else:
             self._flicker.stop()
-        self._report_room()
+        if self.settled:
+            self._report_room()
 
     def _report_room(self) -> None:
         size = next(iter(self.panes().values())).size() * self.devicePixelRatio()

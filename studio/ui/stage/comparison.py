@@ -211,7 +211,9 @@ class Comparison(QObject):
         return replace(camera.fitted_to(*self._room), name="")
 
     def _start_over(self) -> None:
+        """Nothing is drawn until the canvas has said how much room the new project's panes have."""
         self.renders, self.likeness, self.zoom, self._asked = {}, {}, Zoom(), {}
+        self._room = (0, 0)
 
     def _follow_project(self) -> None:
         project = self.workspace.project

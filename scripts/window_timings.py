@@ -1,0 +1,166 @@
+"""Times the window's actions, and the longest time that each keeps the UI thread from its events.
+
+python -m scripts.window_timings                     the sample
+python -m scripts.window_timings SCENE --cameras C --images DIR
+python -m scripts.window_timings --photos 2000       the sample, with that many 24-megapixel photos
+
+Exits with 1 if the window takes over 2 s to show, or an action blocks it for over 100 ms.
+"busy" is the UI thread's own CPU time in one block, which other programs on the machine do not lengthen.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QPointF, Qt, QTimer
+
+from studio.cameras.write import write_cameras
+from studio.project.open import open_project
+from studio.ui.preferences import SAMPLE
+from studio.ui.stage.comparison import LOCAL
+from studio.ui.workspace import Workspace
+from tests.ui.driver import Driver, own_user_folders, wait, wait_until
+
+LONGEST_START_S, LONGEST_BLOCK_MS = 2.0, 100.0
+PATIENCE_S = 3600
+_FIRST_PAINT = """
+import os, time, splatscope
+from studio.ui.window import MainWindow
+MainWindow.paintEvent = lambda *_: (print(time.time(), time.process_time(), flush=True), os._exit(0))
+splatscope.main()
+"""
+
+
+class Pulse:
+    """A timer that the UI thread should serve every 2 ms."""
+
+    def __init__(self) -> None:
+        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self.beat)
+        self._timer.start()
+        self.reset()
+
+    def reset(self) -> None:
+        self.block = self.busy = 0.0
+        self._last = time.perf_counter(), time.thread_time()
+
+    def beat(self) -> None:
+        (wall, cpu), self._last = self._last, (time.perf_counter(), time.thread_time())
+        self.block = max(self.block, 1000 * (self._last[0] - wall))
+        self.busy = max(self.busy, 1000 * (self._last[1] - cpu))
+
+
+def time_start() -> tuple[float, float]:
+    """Seconds from starting `splatscope` to the window's first paint, by the clock and of CPU."""
+    started = time.time()
+    painted, cpu = map(float, subprocess.check_output([sys.executable, "-c", _FIRST_PAINT]).split())
+    return painted - started, cpu
+
+
+def write_many_photos(folder: Path, count: int) -> tuple[Path, Path, Path]:
+    """Each is a link to one file, but is decoded on its own."""
+    sample, images = open_project(SAMPLE.scene), folder / "images"
+    first = sample.cameras[0]
+    images.mkdir()
+    Image.fromarray(sample.photo(first).pixels).resize((5664, 4248)).save(folder / "photo.jpg", quality=92)
+    cameras = []
+    for number in range(count):
+        os.link(folder / "photo.jpg", images / f"{number:05}.jpg")
+        pose = replace(
+            first.world_from_camera, translation=first.world_from_camera.translation + number * 1e-6
+        )
+        cameras.append(replace(first, name=f"{number:05}", world_from_camera=pose, photo=None, split=None))
+    write_cameras(cameras, folder / "cameras.json")
+    return sample.scene_path, folder / "cameras.json", images
+
+
+def actions(
+    window: Driver, source: tuple[Path | None, ...], out: Path
+) -> Iterator[tuple[str, Callable[[], object]]]:
+    bench, workspace = window.bench, window.workspace
+
+    def drag() -> None:
+        start = window.at(LOCAL, 0.5, 0.5)
+        window.drag(start, start + QPointF(12, 6), steps=30, pause=0.016)
+
+    def scroll() -> None:
+        bar = bench.views.list.verticalScrollBar()
+        for step in range(61):
+            bar.setValue(bar.maximum() * step // 60)
+            wait(0.016)
+
+    def score_for_a_while() -> None:
+        bench.book.score("test", workspace.local)
+        until = time.monotonic() + 20
+        wait_until(lambda: time.monotonic() > until or not workspace.jobs.is_running("score"))
+        workspace.jobs.cancel("score")
+
+    def shift_scene() -> None:
+        project = workspace.project
+        workspace.edit("Turn", replace(project, edits=replace(project.edits, turn=(0.0, 0.0, 10.0))))
+
+    yield "open", lambda: window.open(*source, patience=PATIENCE_S)
+    yield "orbit", drag
+    if workspace.view:
+        yield "scroll the views", scroll
+        yield "switch views", lambda: window.trigger("Next view")
+        yield "nearest photo", lambda: window.trigger("Nearest photo")
+    if workspace.view and workspace.view.photo:
+        yield "difference", lambda: window.trigger("Difference")
+        yield "drag the render", lambda: (window.trigger("Drag the render"), wait(0), drag())
+        yield "auto-align a view", lambda: window.trigger("Auto-align this view")
+        yield "score (at most 20 s)", score_for_a_while
+        yield "sort by PSNR", lambda: bench.views.list.sortByColumn(1, Qt.SortOrder.AscendingOrder)
+        yield "undo", lambda: window.trigger("Undo")
+    yield "save", lambda: bench.documents.save(path=out / "timed.splatscope")
+    yield "export the render", lambda: bench.menus.files.save_render_to(out / "render.png")
+    yield "open the Scene panel", lambda: window.trigger("Scene panel")
+    yield "turn the scene", shift_scene
+    yield "change the SH degree", lambda: workspace.change_settings("Degree", sh_degree=1)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("scene", nargs="?", type=Path, default=SAMPLE.scene)
+    parser.add_argument("--cameras", type=Path)
+    parser.add_argument("--images", type=Path)
+    parser.add_argument("--photos", type=int)
+    parser.add_argument("--size", type=int, nargs=2, default=(1366, 768), help="of the window")
+    parser.add_argument("--first", type=int, default=99, help="stop after this many actions")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        own_user_folders(folder)
+        shown, cpu = time_start()
+        print(f"The window shows after {shown:.2f} s ({cpu:.2f} s of CPU)")
+        source = (arguments.scene, arguments.cameras, arguments.images)
+        if arguments.photos:
+            source = write_many_photos(folder, arguments.photos)
+        window = Driver(Workspace(), arguments.size)
+        pulse, blocks = Pulse(), []
+        print(f"{'action':24}{'until done, s':>14}{'longest block, ms':>20}{'busy, ms':>10}")
+        for _, (action, act) in zip(range(arguments.first), actions(window, source, folder), strict=False):
+            pulse.reset()
+            started = time.perf_counter()
+            act()
+            window.settle(PATIENCE_S)
+            pulse.beat()
+            blocks.append(pulse.block)
+            print(
+                f"{action:24}{time.perf_counter() - started:14.2f}{pulse.block:20.0f}{pulse.busy:10.0f}",
+                flush=True,
+            )
+        print(f"on {window.workspace.local.name}", *window.banners, sep="\n")
+        window.close()
+    return int(shown > LONGEST_START_S or max(blocks) > LONGEST_BLOCK_MS)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,70 @@
+"""Walks at random through the window's actions, and fails on an exception, a hang or growth in memory.
+
+python -m scripts.window_walk --minutes 20
+
+The phone is the test rig's. Ten times on the way, the window is brought to one state and weighed.
+"""
+
+import argparse
+import faulthandler
+import os
+import statistics
+import sys
+import tempfile
+import time
+import traceback
+from pathlib import Path
+
+from studio.ui.workspace import Workspace
+from tests.rig.phone import Rig
+from tests.ui.driver import Driver, own_user_folders
+from tests.ui.fixtures import write_small_project
+from tests.ui.walk import Walk
+
+RESTS = 10
+HANG_S = 150
+MOST_GROWTH = 0.05
+"""From the fifth to seventh rests to the last three. Before that, libraries and drivers still fill caches."""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    faults = []
+    sys.excepthook = lambda *fault: (faults.append(fault[0]), traceback.print_exception(*fault))
+    faulthandler.enable()
+    with tempfile.TemporaryDirectory() as name:
+        folder, rig = Path(name), Rig()
+        own_user_folders(folder)
+        os.environ["ADB_SERVER_SOCKET"] = rig.address
+        (folder / "scratch").mkdir()
+        project = write_small_project(folder / "small")
+        window = Driver(Workspace())
+        try:
+            window.open(project)
+            walk, weights = Walk(window, rig, project, folder / "scratch", arguments.seed), []
+            for _ in range(RESTS):
+                until = time.monotonic() + arguments.minutes * 60 / RESTS
+                while time.monotonic() < until:
+                    faulthandler.dump_traceback_later(HANG_S, exit=True)
+                    walk.step()
+                weights.append(walk.rest())
+                resident, objects = weights[-1]
+                print(
+                    f"{walk.taken.total():6} actions {resident / 1e6:7.1f} MB {objects:8} objects", flush=True
+                )
+        finally:
+            window.close()
+            rig.close()
+            faulthandler.cancel_dump_traceback_later()
+    resident = [each for each, _ in weights]
+    growth = statistics.median(resident[7:]) / statistics.median(resident[4:7]) - 1
+    print(f"{dict(walk.taken)}; {walk.mirrored} mirror frames")
+    print(f"{len(faults)} exceptions; memory grew by {growth:.1%}")
+    return int(bool(faults) or growth > MOST_GROWTH or not walk.mirrored)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
