@@ -7,6 +7,7 @@ behind could no longer change it by a fortieth of an 8-bit step.
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from functools import reduce
 
 import numpy as np
 import PIL.Image
@@ -117,12 +118,17 @@ def _project(
 ) -> Projected:
     camera_from_world = camera.world_from_camera.inverse()
     points = camera_from_world.apply(scene.positions[rows].astype(np.float64))
-    ahead = np.flatnonzero(points[:, 2] > camera.near)
-    indices, points = rows.start + ahead, points[ahead]
-    depths = points[:, 2:]
     focal, principal = np.array([camera.fx, camera.fy]), np.array([camera.cx, camera.cy])
     size = np.array([camera.width, camera.height])
-    centres = focal * points[:, :2] / depths + principal
+    centres = focal * points[:, :2] / points[:, 2:] + principal
+
+    # A loose bound spares the rest most of the scene: no splat reaches further than its longest axis.
+    steepest = np.max((np.abs(principal - size / 2) + (0.5 + _JACOBIAN_MARGIN) * size) / focal)
+    longest = np.exp(reduce(np.maximum, scene.log_scales[rows].T), dtype=np.float64)
+    sigmas = longest * (focal.max() * np.hypot(1, steepest)) / points[:, 2] + np.sqrt(_BLUR)
+    reach = sigmas[:, None] * np.sqrt(-2 * np.log(settings.alpha_cutoff))
+    near = np.flatnonzero((points[:, 2] > camera.near) & _touching(centres, reach, box))
+    indices, depths, centres = rows.start + near, points[near, 2:], centres[near]
     slopes = (centres.clip(-_JACOBIAN_MARGIN * size, (1 + _JACOBIAN_MARGIN) * size) - principal) / focal
 
     # The rows of J W R S, whose dot products are the 2D covariance.
@@ -141,13 +147,17 @@ def _project(
     if scene.antialiased if settings.antialiased is None else settings.antialiased:
         opacities *= np.sqrt(sharp / blurred)
     extents = np.sqrt(2 * np.log(opacities / settings.alpha_cutoff)[:, None] * np.stack([xx, yy], axis=1))
-    touching = ((centres + extents >= box[:2]) & (centres - extents <= box[2:])).all(axis=1)
-    kept = np.flatnonzero(touching & np.isfinite(blurred))
+    kept = np.flatnonzero(_touching(centres, extents, box) & np.isfinite(blurred))
     conics = np.stack([yy, -xy, xx], axis=1)[kept] / blurred[kept, None]
     colours = _colours(scene, indices[kept], camera, settings.sh_degree)
     return Projected(
         indices[kept], depths[kept, 0], centres[kept], conics, extents[kept], opacities[kept], colours
     )
+
+
+def _touching(centres: Doubles, extents: Doubles, box: tuple[int, ...]) -> NDArray[np.bool_]:
+    overlaps = (centres + extents >= box[:2]) & (centres - extents <= box[2:])
+    return overlaps[:, 0] & overlaps[:, 1]
 
 
 def _unturned(wxyz: Doubles, vectors: Doubles) -> Doubles:

@@ -52,6 +52,12 @@ def test_quads_match_the_reference(device, changes):
     assert psnr(draw(device, scene, settings), render_reference(scene, CAMERA, settings)) >= 42
 
 
+@pytest.mark.parametrize("count", [0, 1])
+def test_with_nothing_in_view_there_is_only_background(device, count):
+    settings = replace(QUADS, sort="cpu", background="white")
+    assert (draw(device, random_scene(count), settings, replace(CAMERA, near=9.0)) == 255).all()
+
+
 def test_huge_and_thin_splats_around_a_camera_inside_the_scene(device):
     scene = random_scene(40)
     scene = replace(
