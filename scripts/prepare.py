@@ -28,8 +28,8 @@ _QT = (
 _SYSTEM_PACKAGES = {
     "run": f"{_VULKAN} {_QT} ca-certificates adb",
     "test": "vulkan-validationlayers glslc gcc libc6-dev xvfb xauth xdotool",
-    "rig": "qemu-user util-linux mount iproute2 debian-archive-keyring chromium-common apksigner zipalign aapt "
-    "android-platform-frameworks-native-headers android-libnativehelper-dev android-framework-res",
+    "rig": "qemu-user util-linux mount iproute2 debian-archive-keyring chromium-common apksigner zipalign "
+    "aapt android-platform-frameworks-native-headers android-libnativehelper-dev android-framework-res",
 }
 _LEVELS = list(_SYSTEM_PACKAGES)
 
