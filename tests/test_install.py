@@ -84,15 +84,16 @@ def test_it_renders(installed, tmp_path):
     assert psnr(*(np.asarray(Image.open(each)) for each in (picture, sample / "images/view_08.jpg"))) > 30
 
 
-def test_it_deploys_its_own_arm64_player(installed, rig, tmp_path):  # noqa: F811
-    rig.player_under_qemu()
+def test_it_deploys(installed, rig, tmp_path):  # noqa: F811
+    if installed.parents[1].name.startswith("wheel"):  # both build the same player, and qemu is slow
+        rig.player_under_qemu()
     few = tmp_path / "few.ply"
     thin = (
         "import sys, splatscope\n"
         "splatscope.write_scene(splatscope.read_scene(sys.argv[1]).take(slice(0, None, 200)), sys.argv[2])"
     )
     run("python", "-c", thin, sample_of(installed) / "scene.ply", few, **bare(installed))
-    settings = ("--pipeline", "tiles", "--sort", "gpu", "--variant", "baseline")  # so that no trial is run
+    settings = ("--pipeline", "tiles", "--sort", "gpu", "--variant", "baseline")  # one way to try
     figures = json.loads(run("splatscope", "deploy", few, *settings, "--json", **bare(installed)))
     assert figures["size"] == [108, 240]
     assert figures["frame_ms"] > 0
