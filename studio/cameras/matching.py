@@ -1,6 +1,7 @@
 """Which photo belongs to which camera."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from studio.cameras.model import Camera
 from studio.cameras.names import NameIndex, folded, is_photo_name, listed, parts_of
 
 _DEPTH = 4
-_NOT_PHOTOS = ("_depth_", "_normal_")  # Blender datasets keep these passes beside their test photos
+_NOT_A_PHOTO = re.compile("_depth_|_normal_")  # Blender datasets keep these passes beside their test photos
 
 
 class PhotoFolder:
@@ -21,20 +22,25 @@ class PhotoFolder:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
         self.names = sorted(_walk(folder)) if folder else []
+        self._paths = [folder / name for name in self.names] if folder else []
         self._index = NameIndex(self.names)
 
     def find(self, name: str) -> list[Path]:
-        return [self.folder / self.names[at] for at in self._index.find(name)] if self.folder else []
+        return [self._paths[at] for at in self._index.find(name)]
 
     def unposed(self, cameras: Sequence[Camera]) -> tuple[Path, ...]:
         """The photos that no camera names, of those that lie beside one that a camera does."""
-        if not self.folder:
-            return ()
         used = {camera.photo for camera in cameras if camera.photo}
-        folders = {photo.parent for photo in used} or {self.folder}
-        used.update(photo for camera in cameras for photo in self.find(camera.name))
-        photos = (self.folder / name for name in self.names if not any(mark in name for mark in _NOT_PHOTOS))
-        return tuple(photo for photo in photos if photo not in used and photo.parent in folders)
+        spare = [photo for photo in self._paths if photo not in used]
+        if not spare:
+            return ()
+        folders = {photo.parent for photo in used} or {Path(self.folder or "")}
+        contested = {photo for camera in cameras if not camera.photo for photo in self.find(camera.name)}
+        return tuple(
+            photo
+            for photo in spare
+            if photo.parent in folders and photo not in contested and not _NOT_A_PHOTO.search(photo.name)
+        )
 
 
 def _walk(folder: Path) -> list[str]:

@@ -52,7 +52,7 @@ class Problem:
                 iterationsCount=1500,
                 reprojectionError=tolerance,
                 confidence=0.999,
-                flags=cv2.SOLVEPNP_SQPNP,
+                flags=cv2.SOLVEPNP_AP3P,
             )
         except cv2.error:
             return None

@@ -108,7 +108,9 @@ def read_camera_file(path: Path, images: Path | None = None) -> CameraFile:
     if found.is_dir() or _is_colmap_part(found):
         format, files = "colmap", _colmap_files(found)
         above = files[0].absolute().parents[:4]
-        photos = PhotoFolder(images or _images_in(*above[: 4 if "colmap" in above[-2].name else 3]))
+        photos = PhotoFolder(
+            images or _images_in(*above[: 4 if "colmap" in [f.name for f in above[2:3]] else 3])
+        )
         cameras = colmap.read(*files)
     elif (start := _start(found)).startswith(_NUMPY):
         format, photos = "llff", PhotoFolder(images or _images_in(found.parent))

@@ -15,7 +15,7 @@ PSNR_OF_EQUAL_IMAGES = 100.0
 _RADIUS = 5
 _WINDOW = cv2.getGaussianKernel(2 * _RADIUS + 1, 1.5, cv2.CV_32F)
 _C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
-_STRIP_PIXELS = 1 << 18
+_STRIP_PIXELS = 1 << 16
 
 
 def _count(a: Pixels, b: Pixels, mask: Mask | None) -> int:

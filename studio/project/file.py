@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +51,14 @@ def to_document(project: Project, folder: Path) -> dict[str, Any]:
     def relative(path: Path | None) -> str | None:
         return relative_path(path, folder) if path else None
 
+    @cache
+    def from_images(photo_folder: Path) -> Path:
+        return Path(relative_path(photo_folder.resolve(), project.images_path or folder))
+
     entries = [inria.to_entry(camera, index) for index, camera in enumerate(project.file_cameras)]
     for entry, camera in zip(entries, project.file_cameras, strict=True):
         if camera.photo:
-            entry["splatscope"]["photo"] = relative_path(camera.photo, project.images_path or folder)
+            entry["splatscope"]["photo"] = (from_images(camera.photo.parent) / camera.photo.name).as_posix()
     return {
         _KEY: VERSION,
         "scene": relative(project.scene_path),

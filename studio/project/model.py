@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from device.errors import UserError
 from device.progress import Progress, silent
+from studio.cameras.matching import PhotoFolder
 from studio.cameras.model import Camera
 from studio.cameras.names import find_camera, find_cameras, listed
 from studio.cameras.read import CameraFile
@@ -52,7 +53,10 @@ class Project:
 
     @cached_property
     def unposed_photos(self) -> tuple[Path, ...]:
-        return self.dataset.photos.unposed(self.file_cameras) if self.dataset else ()
+        if self.dataset:
+            return self.dataset.photos.unposed(self.file_cameras)
+        has_photos = self.images_path and self.images_path.is_dir()
+        return PhotoFolder(self.images_path).unposed(self.file_cameras) if has_photos else ()
 
     @property
     def inputs(self) -> tuple[Path, ...]:

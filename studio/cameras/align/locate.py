@@ -15,9 +15,10 @@ ENOUGH_TO_TRY = 12
 
 _ENOUGH_FOR_A_HINT = 8
 _ENOUGH_TO_TRUST = 20
-_TOLERANCE = 3.0  # pixels at the matching size, as the next
-_SETTLED = 10.0
-_ROUNDS = 4
+_LOOSE = 8.0  # pixels at the matching size, as the next two. From afar, depth errors move points more
+_TIGHT = 3.0
+_SETTLED = 4.0
+_ROUNDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ def zoomed(camera: Camera, factor: float) -> Camera:
     return replace(camera, fx=camera.fx * factor, fy=camera.fy * factor)
 
 
-def _solve(target: Target, sight: Sight, lens: Camera, zooms: Doubles) -> Located | None:
+def _solve(target: Target, sight: Sight, lens: Camera, zooms: Doubles, tolerance: float) -> Located | None:
     in_photo, in_render = match(target.features, sight.features)
     if len(in_photo) < ENOUGH_TO_TRY:
         return None
@@ -56,10 +57,10 @@ def _solve(target: Target, sight: Sight, lens: Camera, zooms: Doubles) -> Locate
         return None
     best, most = None, 0.0
     for zoom in (1.0,) if target.lens_known else zooms:
-        if camera := pnp.Problem(zoomed(lens, zoom), world, in_photo).robust(_TOLERANCE):
+        if camera := pnp.Problem(zoomed(lens, zoom), world, in_photo).robust(tolerance):
             errors = pnp.errors(camera, world, in_photo)
-            agree = errors < _TOLERANCE
-            support = float(np.sum(1 - (errors[agree] / _TOLERANCE) ** 2))
+            agree = errors < tolerance
+            support = float(np.sum(1 - (errors[agree] / tolerance) ** 2))
             if agree.sum() >= _ENOUGH_FOR_A_HINT and support > most:
                 best, most = Located(camera, world[agree], sight), support
     return best
@@ -67,7 +68,7 @@ def _solve(target: Target, sight: Sight, lens: Camera, zooms: Doubles) -> Locate
 
 def locate(target: Target, sight: Sight) -> Located | None:
     """Solve, look from the answer, and solve again, until a render agrees with the photo."""
-    found = _solve(target, sight, target.small.camera, np.geomspace(0.35, 4, 15))
+    found = _solve(target, sight, target.small.camera, np.geomspace(0.35, 4, 15), _LOOSE)
     for _ in range(_ROUNDS):
         if found is None:
             break
@@ -75,7 +76,7 @@ def locate(target: Target, sight: Sight) -> Located | None:
         if same_grid and len(found.points) >= _ENOUGH_TO_TRUST and found.shift(sight.camera) < _SETTLED:
             return found
         sight = target.viewer.look(found.camera)
-        found = _solve(target, sight, found.camera, np.geomspace(0.85, 1 / 0.85, 11))
+        found = _solve(target, sight, found.camera, np.geomspace(0.85, 1 / 0.85, 11), _TIGHT)
     return None
 
 

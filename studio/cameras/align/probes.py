@@ -7,20 +7,8 @@ from scipy.spatial import KDTree
 
 from studio.cameras.align.viewer import MATCH_SIDE
 from studio.cameras.model import Camera, Doubles, Pose
-from studio.scene.model import Scene
 
-_SAMPLE = 20_000
 _FOCAL = 0.7  # of the side
-
-
-def _surface_points(scene: Scene) -> Doubles:
-    """Small, solid splats: a trainer puts those where the photos showed detail."""
-    sample = scene.take(np.linspace(0, len(scene) - 1, min(len(scene), _SAMPLE)).astype(int))
-    sizes, opacities = np.sort(sample.log_scales, axis=1)[:, 1], sample.opacities
-    chosen = (sizes <= np.quantile(np.nan_to_num(sizes, neginf=-99), 0.7)) & (
-        opacities >= np.median(opacities)
-    )
-    return sample.positions[chosen if chosen.sum() > 10 else slice(None)].astype(np.float64)
 
 
 def _camera(target: Doubles, direction: Doubles, distance: float, near: float) -> Camera:
@@ -45,12 +33,11 @@ def _axes(points: Doubles) -> Doubles:
     return np.linalg.eigh(centred.T @ centred)[1].T
 
 
-def probes(scene: Scene) -> Iterator[Camera]:
+def probes(points: Doubles) -> Iterator[Camera]:
     """Around the whole, as for an object; outwards from its middle, as for a room; then facing its parts.
 
-    The near plane cuts away the haze that a trainer leaves where no photo looked.
+    `points` lie on its surfaces. The near plane cuts away what a trainer leaves where no photo looked.
     """
-    points = _surface_points(scene)
     centre = np.median(points, axis=0)
     distances = np.linalg.norm(points - centre, axis=1)
     radius = float(np.median(distances)) or 1.0

@@ -1,6 +1,6 @@
 """Finishing one pose against its photo, and judging it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from studio.cameras.align.features import LINED_UP, likeness
 from studio.cameras.align.locate import Located
@@ -11,7 +11,7 @@ from studio.cameras.photos import Photo, Pixels
 from studio.measure.metrics import psnr
 from studio.scene.model import Floats
 
-_ROUNDS = 4
+_ROUNDS = 8
 _STILL = 0.05  # pixels
 _NO_GAIN = 0.02  # dB
 _POLISH_SIDE = 160  # of the coarsest level, as the next
@@ -25,16 +25,18 @@ class Judged:
     render: Pixels
     psnr: float
     likeness: float
+    matched: bool = False
+    """Points of the scene were matched too, so a poorer picture is proof enough."""
 
     @property
     def lined_up(self) -> bool:
-        return self.likeness > LINED_UP
+        return self.likeness > (LINED_UP / 2 if self.matched else LINED_UP)
 
 
 def judge(target: Target, camera: Camera, photo: Photo | None = None) -> Judged:
     photo = photo or target.large
     camera = on_grid(camera, photo)
-    render = target.viewer.look(camera).pixels
+    render = target.viewer.render(camera)
     alike = likeness(photo.pixels, render, photo.mask)
     return Judged(camera, render, psnr(render, photo.pixels, photo.mask), alike)
 
@@ -45,21 +47,22 @@ def polish(target: Target, start: Judged, depth: Floats, still: float = _STILL) 
     A start that is within `still` pixels is returned as it is.
     """
     best, photo = start, target.large
-    for done in range(_ROUNDS):
-        levels = 1 if done else _levels(photo, _POLISH_SIDE)
+    levels = _levels(photo, _POLISH_SIDE)
+    for _ in range(_ROUNDS):
         camera, moved = fit_to_photo(best.camera, best.render, depth, photo, levels, not target.lens_known)
-        if moved < (_STILL if done else still):
+        if moved < still:
             break
         candidate = judge(target, camera)
         gain = candidate.psnr - best.psnr
         best = candidate if gain > 0 else best
         if gain < _NO_GAIN:
             break
+        still, levels = _STILL, levels if moved > 2 else 1
     return best
 
 
 def finish(target: Target, located: Located) -> Judged:
-    return polish(target, judge(target, located.camera), located.sight.depth)
+    return replace(polish(target, judge(target, located.camera), located.sight.depth), matched=True)
 
 
 def _levels(photo: Photo, coarsest_side: int) -> int:
@@ -71,7 +74,7 @@ def descend(target: Target, camera: Camera) -> Judged | None:
     photo = target.small
     levels = _levels(photo, _COARSEST_SIDE)
     best = judge(target, camera, photo)
-    for _ in range(2 * _ROUNDS):
+    for _ in range(_ROUNDS):
         depth = target.viewer.look(best.camera).depth
         camera, moved = fit_to_photo(best.camera, best.render, depth, photo, levels)
         if moved < 1 or (candidate := judge(target, camera, photo)).psnr < best.psnr + _NO_GAIN:

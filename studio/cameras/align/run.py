@@ -41,7 +41,7 @@ def align(
     unposed: Sequence[Path] = (),
     progress: Progress = silent,
 ) -> Alignment:
-    """Make poses fit their photos. None ends with a lower PSNR than it had.
+    """Make poses fit their photos. A pose is refined only if that raises its PSNR.
 
     With `names`, only those cameras change. Each of `unposed` gains a camera if it is found in the scene.
     """
@@ -73,10 +73,10 @@ class _Run:
         self.correction: Correction | None = None
         self.errors: list[tuple[float, float]] = []  # what refining took out: degrees and distance
 
-    def diagnose(self) -> None:
+    def diagnose(self, wanted: Target | None = None) -> None:
         if self.diagnosis is None:
             self.viewer.step = "Finding the photos in the scene"
-            self.diagnosis = self.search.diagnose(self.given)
+            self.diagnosis = self.search.diagnose(self.given, wanted)
             found = self.diagnosis.correction
             self.correction = None if found is None or found.changes_nothing else found
 
@@ -102,13 +102,13 @@ class _Run:
             return
         start, best, fitted = self._fit(target, before)
         gain = fitted.psnr - best.psnr if fitted and fitted.lined_up else 0
-        if fitted and gain > (_WORTH_FITTING if best.lined_up and not start.fitted else 0):
+        if fitted and gain > (0 if start.fitted and start is not camera else _WORTH_FITTING):
             old, new = start.world_from_camera, fitted.camera.world_from_camera
             turn = float(np.degrees(angle_of(new.rotation.T @ old.rotation)))
             self.errors.append((turn, float(np.linalg.norm(new.translation - old.translation))))
             refined = replace(start, world_from_camera=new, fitted=True)
             self._record(refined, "refined", before, fitted, f"It was off by {_amount(*self.errors[-1])}.")
-        elif not best.lined_up:
+        elif not best.lined_up and not (fitted and fitted.lined_up):
             self._record(start, "failed", before, best, _NOT_FOUND)
         elif start is not camera:
             self._record(start, "corrected", before, best, "It needed only the correction of the whole file.")
@@ -120,7 +120,7 @@ class _Run:
         start, best = target.camera, before
         if self.correction and before.likeness < _CLOSE:
             corrected = judge(target, self._corrected(start))
-            if corrected.psnr > before.psnr:
+            if corrected.psnr > before.psnr or not before.lined_up:
                 start, best = self._corrected(start), corrected
         if best.likeness > _CLOSE:
             depth = self.viewer.look(on_grid(start, target.small)).depth
@@ -128,18 +128,19 @@ class _Run:
                 return start, best, polish(target, best, depth)
             still = _ALREADY_RIGHT * target.large.camera.width / target.small.camera.width
             return start, best, polish(target, best, depth, still)
-        guess = start if best.lined_up else self._corrected(target.camera)
         located = self.diagnosis.anchors.get(start.name) if self.diagnosis else None
-        located = located or locate_near(target, guess)
-        if not located and (descended := descend(target, guess)):
+        located = located or locate_near(target, start)
+        if not located and (descended := descend(target, start)):
             return start, best, descended
         if not located and self.diagnosis is None:
-            self.diagnose()
+            self.diagnose(target)
             self._begin(start.name)
             if self.correction:
                 return self._fit(target, before)
         if not located and self.diagnosis and self.diagnosis.anchors:
-            located = self.search.find(target, [self._corrected(other) for other in self.given])
+            located = self.diagnosis.anchors.get(start.name) or self.search.find(
+                target, list(map(self._corrected, self.given))
+            )
         return start, best, finish(target, located) if located else None
 
     def _record(
@@ -163,7 +164,7 @@ class _Run:
         self._begin(photo.name)
         cameras = list(self.cameras.values())
         try:
-            camera, lens_known = camera_for(photo, cameras)
+            camera, lens_known = camera_for(photo, self.given, self.cameras)
             target = self.viewer.target(camera, lens_known)
             located = self.search.find(target, cameras)
         except UserError as error:

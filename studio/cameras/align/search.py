@@ -18,7 +18,7 @@ from studio.cameras.photos import size_within
 T = TypeVar("T")
 
 _TARGETS = 12
-_ANCHORS = 5
+_ANCHORS, _FEW_ANCHORS = 5, 3
 _KNOWN_VIEWS = 32
 
 
@@ -46,8 +46,8 @@ class Search:
 
     def __init__(self, viewer: Viewer) -> None:
         self._viewer = viewer
-        self._probes: Iterator[Sight] = map(viewer.look, probes(viewer.renderer.scene))
-        self._known: dict[Camera, Sight] = {}
+        self._probes: Iterator[Sight] = map(viewer.look, probes(viewer.surface))
+        self._known: dict[tuple[str, bytes], Sight] = {}
 
     def _blind(self) -> Iterator[Sight]:
         self._probes, again = tee(self._probes)
@@ -56,31 +56,41 @@ class Search:
     def _look(self, camera: Camera) -> Sight:
         return self._viewer.look(camera.scaled_to(*size_within((camera.width, camera.height), MATCH_SIDE)))
 
+    def _remembered(self, camera: Camera) -> Sight:
+        if len(self._known) > 2 * _KNOWN_VIEWS:
+            del self._known[next(iter(self._known))]
+        key = camera.name, camera.world_from_camera.translation.tobytes()
+        return self._known.setdefault(key, self._look(camera))
+
     def find(self, target: Target, cameras: Sequence[Camera]) -> Located | None:
         """Look from the cameras whose names come next to the photo's, then from others, then blindly."""
         others = sorted((c for c in cameras if c.name != target.camera.name), key=lambda c: c.name)
         at = sum(camera.name < target.camera.name for camera in others)
         neighbours = others[max(0, at - 1) : at + 1]
-        known = (self._known.setdefault(c, self._look(c)) for c in spread(others, _KNOWN_VIEWS))
+        known = map(self._remembered, spread(others, _KNOWN_VIEWS))
         sights = chain(map(self._look, neighbours), known, self._blind())
         return next(filter(None, (locate(target, sight) for sight in sights)), None)
 
-    def diagnose(self, cameras: Sequence[Camera]) -> Diagnosis:
+    def diagnose(self, cameras: Sequence[Camera], wanted: Target | None = None) -> Diagnosis:
         """Find a few photos in the scene, and ask what would take the file's poses to theirs.
 
         Each photo that is found suggests a correction, and that suggests where to look for the next.
+        `wanted` is a photo that its own pose has failed; then only as many are found as explain it.
         """
         with_photos = sorted((camera for camera in cameras if camera.photo), key=lambda camera: camera.name)
         waiting = list(filter(_is_readable, map(self._viewer.target, spread(with_photos, _TARGETS))))
-        first = [target.camera for target in waiting[:3]]
-        guesses = [moved(camera, guess) for guess in common_guesses() for camera in first[:1]]
-        fallback = chain(map(self._look, first + guesses), self._blind())
-        wanted = min(_ANCHORS, len(waiting))
+        starts = [target.camera for target in waiting[:3]]
+        if wanted:
+            waiting = [wanted, *(target for target in waiting if target.camera is not wanted.camera)]
+            starts = [target.camera for target in waiting[1:2]]
+        guesses = [moved(target.camera, guess) for guess in common_guesses() for target in waiting[:1]]
+        fallback = chain(map(self._look, starts[:1] + guesses[:2] + starts[1:] + guesses[2:]), self._blind())
+        enough = min(_FEW_ANCHORS if wanted else _ANCHORS, len(waiting))
         hints: deque[tuple[Sight, Iterable[Target]]] = deque()
         found: dict[Target, Located] = {}
         correction = None
-        while len(found) < wanted:
-            self._viewer.fraction = len(found) / wanted
+        while len(found) < enough:
+            self._viewer.fraction = len(found) / enough
             sight, suspects = hints.popleft() if hints else (next(fallback, None), waiting)
             if sight is None:
                 break

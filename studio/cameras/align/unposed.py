@@ -1,6 +1,6 @@
 """A first camera for a photo that has none: its name, lens and split, with no pose yet."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,13 +13,13 @@ from studio.cameras.photos import photo_size
 from studio.cameras.splits import split_of_added
 
 
-def camera_for(photo: Path, cameras: Sequence[Camera]) -> tuple[Camera, bool]:
+def camera_for(photo: Path, cameras: Sequence[Camera], taken: Container[str]) -> tuple[Camera, bool]:
     """The camera, and whether its lens is known: it is if all cameras of the photo's shape share one."""
     width, height = photo_size(photo)
     beside = next((c for c in cameras if c.photo and c.photo.parent == photo.parent), None)
     name = photo.stem if beside and not is_photo_name(beside.name) else photo.name
     name = "/".join((*parts_of(beside.name)[:-1], name)) if beside else name
-    while any(camera.name == name for camera in cameras):
+    while name in taken:
         name += " (placed)"
     alike = [c for c in cameras if abs(c.width * height / (c.height * width) - 1) < 0.01]
     origin = Pose(np.eye(3), np.zeros(3))

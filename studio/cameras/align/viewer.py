@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from device.progress import Progress
 from studio.cameras.align.features import Features, detect
-from studio.cameras.model import Camera
+from studio.cameras.model import Camera, Doubles
 from studio.cameras.photos import Photo, Pixels, load_photo
 from studio.scene.model import Floats
 
@@ -22,6 +24,9 @@ MATCH_SIDE = 640
 JUDGE_SIDE = 2048
 """Poses are finished and compared at the photo's own size, up to this."""
 
+_SAMPLE = 20_000
+_HAZE = 0.5  # of the way to the nearer surfaces
+
 
 @dataclass(eq=False)
 class Viewer:
@@ -32,8 +37,26 @@ class Viewer:
     step: str = "Aligning"
     fraction: float = 0.0
 
+    @cached_property
+    def surface(self) -> Doubles:
+        """A sample of the small, solid splats: a trainer puts those where the photos showed detail."""
+        scene = self.renderer.scene
+        sample = scene.take(np.linspace(0, len(scene) - 1, min(len(scene), _SAMPLE)).astype(int))
+        sizes, opacities = np.sort(sample.log_scales, axis=1)[:, 1].clip(-99), sample.opacities
+        chosen = (sizes <= np.quantile(sizes, 0.7)) & (opacities >= np.median(opacities))
+        return sample.positions[chosen if chosen.sum() > 10 else slice(None)].astype(np.float64)
+
     def look(self, camera: Camera) -> Sight:
-        return Sight(self, camera)
+        """Past the haze that floats near cameras, which hides features and drags blended depth forward."""
+        pixels = camera.project(self.surface)
+        seen = self.surface[((pixels >= 0) & (pixels < (camera.width, camera.height))).all(axis=1)]
+        depths = camera.world_from_camera.inverse().apply(seen)[:, 2]
+        clear = _HAZE * float(np.quantile(depths, 0.2)) if len(depths) else 0
+        return Sight(self, replace(camera, near=max(camera.near, clear)))
+
+    def render(self, camera: Camera) -> Pixels:
+        self.report()
+        return self.renderer.render(camera).pixels
 
     def target(self, camera: Camera, lens_known: bool = True) -> Target:
         return Target(self, camera, lens_known)
@@ -63,18 +86,10 @@ class Sight:
     viewer: Viewer
     camera: Camera
 
-    def _render(self) -> Pixels:
-        self.viewer.report()
-        return self.viewer.renderer.render(self.camera).pixels
-
-    @cached_property
-    def pixels(self) -> Pixels:
-        return self._render()
-
     @cached_property
     def features(self) -> Features:
         """Does not keep the picture, since a search holds many sights."""
-        return detect(self._render())
+        return detect(self.viewer.render(self.camera))
 
     @cached_property
     def depth(self) -> Floats:

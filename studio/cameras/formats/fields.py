@@ -46,7 +46,21 @@ def read_json(path: Path) -> Any:
 
 def write_json(path: Path, value: Any) -> None:
     with atomic_write(path) as file:
-        file.write(json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
+        file.write(_laid_out(value).encode() + b"\n")
+
+
+def _laid_out(value: Any) -> str:
+    """One line for each key at the top and for each camera, which reads and compares well."""
+    if isinstance(value, dict):
+        lines = (f"{json.dumps(key)}: {_rows(item)}" for key, item in value.items())
+        return "{\n" + ",\n".join(lines) + "\n}"
+    return _rows(value)
+
+
+def _rows(value: Any) -> str:
+    if isinstance(value, list) and value:
+        return "[\n " + ",\n ".join(json.dumps(row, allow_nan=False) for row in value) + "\n]"
+    return json.dumps(value, allow_nan=False)
 
 
 def record(value: Any, what: str) -> dict[str, Any]:
