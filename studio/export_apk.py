@@ -20,9 +20,9 @@ from device.wire_plan import store_files
 from studio.cameras.model import Camera
 from studio.files import atomic_write
 from studio.render import shaders
-from studio.render.context import usable_variants
 from studio.render.plan import build_plan, plan_context
 from studio.render.renderer import frame_block
+from studio.render.selftest import candidates
 from studio.render.settings import Settings
 from studio.scene.model import Scene
 from studio.scene.pack import pack_scene
@@ -58,19 +58,16 @@ def app_plans(scene: Scene, settings: Settings, limits: Limits, progress: Progre
     """
     packed = pack_scene(scene, settings.sh_degree, settings.full_precision, progress)
     antialiased = scene.antialiased if settings.antialiased is None else settings.antialiased
-    wanted = (
-        [settings.variant]
-        if settings.variant
-        else []
-        if settings.full_precision
-        else usable_variants(limits)[::-1]
-    )
-    plans = [
-        build_plan(
-            plan_context(packed, replace(settings, variant=variant), limits, antialiased, shaders.spirv)
-        )
-        for variant in dict.fromkeys([*wanted, "baseline"])
-    ]
+
+    def plan_of(chosen: Settings) -> Plan:
+        return build_plan(plan_context(packed, chosen, limits, antialiased, shaders.spirv))
+
+    baseline = plan_of(replace(settings, variant="baseline"))
+    # `candidates` keeps a pipeline or sort that is not the default, and offers others for one that is.
+    way = settings.pipeline, settings.sort
+    faster = [plan_of(each) for each in candidates(limits, settings) if (each.pipeline, each.sort) == way]
+    # The phone knows a plan by its shaders, so to strike out a twin would be to strike out the baseline.
+    plans = [*(plan for plan in reversed(faster) if plan.pipelines != baseline.pipelines), baseline]
     for plan in plans:
         check_plan(plan)
     return plans

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from device.player.build import SOURCES
+from device.player.build import LIBRARY, SOURCES, built
 from tests.device.android.tools import tool
 from tests.rig.activity.build import android_includes
 
@@ -60,3 +60,11 @@ def test_a_wrong_declaration_would_be_caught(tmp_path, right, wrong):
     assert right in HEADER
     with pytest.raises(subprocess.CalledProcessError):
         check(HEADER.replace(right, wrong), tmp_path)
+
+
+def test_the_arm64_library_is_one_that_android_can_load():
+    elf = tool("readelf", "--wide", "--dyn-syms", "--dynamic", "--segments", built(LIBRARY))
+    assert re.findall(r"GLOBAL +DEFAULT +\d+ (\w+)", elf) == ["ANativeActivity_onCreate"]
+    assert set(re.findall(r"NEEDED.*\[lib(\w+)\.so\]", elf)) == {"android", "c", "dl", "log", "m"}
+    assert set(re.findall(r"^ +LOAD .* (\w+)$", elf, re.M)) == {"0x4000"}
+    assert not re.search(r"^ +TLS |TEXTREL", elf, re.M)

@@ -115,7 +115,7 @@ def launched(apk, data):
 
 
 def allow_app(rig):
-    """Lets the rig's phone install the app, and has `am start` run the activity. `Activity(rig.state)` drives it."""
+    """Allows the install, and has `am start` run the activity. `Activity(rig.state)` drives it."""
     rig.screen(*PANEL)
     arguments = ("/data/app/base.apk", "/data/data", rig.state / "control", *PANEL)
     rig.app(built_activity(), *arguments, **vulkan_environment())

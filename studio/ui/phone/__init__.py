@@ -1,0 +1,1 @@
+"""The Phone panel: touch settings, telemetry, connections and tools."""
