@@ -173,7 +173,7 @@ class Deployment:
         try:
             news = self.phone.poll(timeout)
         except DeviceError as error:
-            if not self._condemn(self.renderer.settings, error):
+            if self._camera is None or not self._condemn(self.renderer.settings, error):
                 raise
             self._apply(self.renderer.scene, self._shown_camera(), self._asked, silent)
             news = LiveNews()

@@ -43,11 +43,10 @@ class Launcher:
 
     def connect(self, app: bool, take_over: bool = False, progress: Progress = silent) -> Link:
         """To the app if asked and possible. Otherwise to whichever player runs, or to a new headless one."""
-        self._take_over = take_over
         progress(CONNECTING, 0)
-        link = self.running()
+        self._take_over, link = take_over, None
         try:
-            if not link:
+            if not (link := self.running()):
                 self._check_phone()
             if app:
                 link = self._connect_app(link, progress)
@@ -56,19 +55,24 @@ class Launcher:
             if link:
                 link.close()
             raise
+        finally:
+            self._take_over = False  # it was asked for once, and not for later reconnections
 
     def running(self, take_over: bool = False) -> Link | None:
         """To a player that runs already. One of another version, or one that is frozen, is stopped."""
         self._take_over |= take_over
         try:
-            return self._link()
+            with suppress(LinkLost):  # once may be a hiccup, and the player may be somebody else's
+                return self.link()
+            return self.link()
         except (OtherVersion, LinkLost) as error:
             if isinstance(error, OtherVersion):
                 self._note("The phone's player was of another version, and has been replaced.")
             self._adb.shell(f"am force-stop {PACKAGE}; {_STOP_HEADLESS}")
             return None
 
-    def _link(self) -> Link | None:
+    def link(self) -> Link | None:
+        """Starts and stops nothing."""
         connected = self._adb.open_socket(SOCKET_NAME)
         return Link(connected, self._session, self._take_over) if connected else None
 
@@ -85,7 +89,7 @@ class Launcher:
         started, pause = time.monotonic(), 0.02
         while (waited := time.monotonic() - started) < _START_S:
             progress(STARTING, waited / _START_S)
-            if (link := self._link()) or (waited > 0.5 and has_ended()):
+            if (link := self.link()) or (waited > 0.5 and has_ended()):
                 return link
             time.sleep(pause := min(2 * pause, 0.25))
         return None

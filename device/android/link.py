@@ -2,6 +2,7 @@
 
 import getpass
 import queue
+import select
 import socket
 import threading
 import time
@@ -224,15 +225,16 @@ class Link:
         silent_beats = 0
         while not self.lost:
             heard = self._heard
-            self._beat.wait(min(1.0, SILENCE_S))
+            self._beat.wait(1.0)
             self._beat.clear()
             # Counted in beats, so that this computer's own sleep or stall is not blamed on the phone.
             silent_beats = silent_beats + 1 if self._heard == heard else 0
-            if silent_beats >= max(SILENCE_S, 2):
+            if silent_beats >= SILENCE_S:
                 self._lose(LinkLost("The phone has gone silent. Is it asleep, or the app in the background?"))
-            elif self._sending.acquire(blocking=False):
+            elif self._sending.acquire(timeout=0.1):
                 with suppress(OSError):
-                    self._socket.sendall(m.encode(m.Heartbeat(self._mirrors % (1 << 32))))
+                    if select.select([], [self._socket], [], 0.1)[1]:
+                        self._socket.sendall(m.encode(m.Heartbeat(self._mirrors % (1 << 32))))
                 self._sending.release()
 
 

@@ -25,7 +25,7 @@ _REMEDIES = {
 # A serial may hold spaces, as in "adb-1a2b (2)._adb-tls-connect._tcp", and so may a state:
 #   "0123abcd               no permissions (user in plugdev group); see [...] usb:1-4 transport_id:2"
 #   "0123abcd               device usb:1-4 product:CPH2585 model:CPH2585 device:OP5D35L1 transport_id:3"
-_LINE = re.compile(rf"(.+)\s({'|'.join(_REMEDIES)}|unknown)(\s[(;].*|(?:\s\S+:\S*|\s\d[\d.-]*X?)*)")
+_LINE = re.compile(rf"(.+)\s({'|'.join(_REMEDIES)}|unknown)((?:;| \().*|(?:\s\S+:\S*|\s\d[\d.-]*X?)*)")
 
 
 @dataclass(frozen=True)

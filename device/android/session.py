@@ -32,7 +32,7 @@ class Session:
         self._wants_app = app and self.link.welcome.is_app
         self._sent_before = 0
         self._whole = True  # the player's state is restored
-        self._diagnosed = False
+        self._dead = False  # the last link's player is known to have ended
         self._lost_at: float | None = None
         self._died_at = -math.inf
 
@@ -79,11 +79,21 @@ class Session:
     def _reconnect(self) -> None:
         self.link.close(politely=False)
         self._adb.server.phone(self._adb.serial)
-        if not self._diagnosed:
+        if not self._dead:
             self._diagnose()
-        link = self._launcher.connect(self._wants_app)
+        link = None
+        if self._wants_app and not self._dead:
+            # Its process lives, so the person at the phone has left it, and it is not forced back on them.
+            with suppress(LinkLost):
+                link = self._launcher.link()
+            if not link:
+                raise LinkLost(
+                    "The app is closed or in the background. Open it on the phone, or deploy again."
+                )
+        else:
+            link = self._launcher.connect(self._wants_app)
         self._sent_before += self.link.bytes_sent
-        self.link, self._whole, self._diagnosed = link, False, False
+        self.link, self._whole, self._dead = link, False, False
 
     def _diagnose(self) -> None:
         """A player that dies twice in a short time would only die again."""
@@ -91,7 +101,7 @@ class Session:
         if is_running(self._adb, welcome.pid):
             return
         death = died("died", crash_log(self._adb, welcome.is_app, welcome.pid))
-        self._diagnosed = True
+        self._dead = True
         if "ended with status 0" in death.crash_log:
             return  # it had given up waiting for us
         again, self._died_at = time.monotonic() - self._died_at < _CALM_S, time.monotonic()
@@ -104,7 +114,7 @@ class Session:
         if isinstance(self.link.lost, LinkLost):
             self.link.close(politely=False)
             with suppress(DeviceError):  # a headless player would otherwise linger
-                self.link = self._launcher.running() or self.link
+                self.link = self._launcher.link() or self.link
         polite = not self.link.lost
         self.link.close(polite)
         if polite and not self.link.welcome.is_app:

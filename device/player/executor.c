@@ -51,7 +51,8 @@ void executor_load(Executor *ex, Plan *plan) {
     ex->values = allocate(ex->plan.header->nodes, sizeof *ex->values);
     ex->scratch = (Scratch){0};
     ex->ready = false;
-    for (uint32_t i = 0; i < ex->plan.header->variables; i++) ex->wanted[FIRST_PLAN_VARIABLE + i] = ex->plan.variables[i].initial;
+    for (uint32_t i = 0; i < ex->plan.header->variables; i++)
+        ex->wanted[FIRST_PLAN_VARIABLE + i] = ex->plan.variables[i].initial;
     executor_must_resize(ex, &FIRST_BLOCK);
     resize(ex);
     ex->gpu->peak_bytes = ex->gpu->allocated_bytes;
@@ -61,8 +62,11 @@ static bool start_device(Executor *ex, Error *error) {
     TRY(gpu_start_device(ex->gpu, ex->plan.header->features, error));
     VkDevice device = ex->gpu->device;
     VkSamplerAddressMode clamp = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
-    VkSamplerCreateInfo sampler = {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO, .magFilter = VK_FILTER_LINEAR,
-                                   .minFilter = VK_FILTER_LINEAR, .addressModeU = clamp, .addressModeV = clamp,
+    VkSamplerCreateInfo sampler = {VK_STRUCTURE_TYPE_SAMPLER_CREATE_INFO,
+                                   .magFilter = VK_FILTER_LINEAR,
+                                   .minFilter = VK_FILTER_LINEAR,
+                                   .addressModeU = clamp,
+                                   .addressModeV = clamp,
                                    .addressModeW = clamp};
     TRY(gpu_check(vkCreateSampler(device, &sampler, NULL, &ex->sampler), "creating the sampler", error));
     VkPipelineCacheCreateInfo cache = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
@@ -137,16 +141,23 @@ static bool submit_list(Executor *ex, Slot *slot, const Recording *list, const S
         const WirePassRow *sort = list->segments[i].host_sort;
         bool last = i + 1 == list->segment_count;
         // The whole list waits for the image, so that its timestamps leave the wait out.
-        VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, NULL, surface && !i, surface ? &surface->acquired : NULL,
-                             &(VkPipelineStageFlags){VK_PIPELINE_STAGE_ALL_COMMANDS_BIT}, 1, &list->segments[i].commands,
-                             surface && last, surface ? &surface->drawn : NULL};
+        VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                             NULL,
+                             surface && !i,
+                             surface ? &surface->acquired : NULL,
+                             &(VkPipelineStageFlags){VK_PIPELINE_STAGE_ALL_COMMANDS_BIT},
+                             1,
+                             &list->segments[i].commands,
+                             surface && last,
+                             surface ? &surface->drawn : NULL};
         VkFence fence = sort || (last && last_list) ? slot->fence : NULL;
         TRY(!fence || gpu_check(vkResetFences(gpu->device, 1, &fence), "resetting a fence", error));
         TRY(gpu_check(vkQueueSubmit(gpu->queue, 1, &info, fence), "submitting a frame", error));
         if (!sort) continue;
         const Resource *keys = &ex->resources[sort->source], *indices = &ex->resources[sort->target];
         TRY(wait_for(gpu, fence, error));
-        TRY(host_sort(keys->allocation.mapped, keys->width, indices->allocation.mapped, indices->width, &ex->scratch, error));
+        TRY(host_sort(keys->allocation.mapped, keys->width, indices->allocation.mapped, indices->width, &ex->scratch,
+                      error));
     }
     return true;
 }
@@ -177,9 +188,10 @@ static void accumulate(float *total, float ms) { *total = MAX(*total, 0) + ms; }
 static bool read_timestamps(Gpu *gpu, const Recording *list, WireCost *cost, Error *error) {
     if (!list->timestamps) return true;
     uint32_t count = list->timestamp_count;
-    TRY(gpu_check(vkGetQueryPoolResults(gpu->device, list->timestamps, 0, count, count * sizeof *list->ticks, list->ticks,
-                                        sizeof *list->ticks, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
-                  "reading timestamps", error));
+    TRY(gpu_check(
+        vkGetQueryPoolResults(gpu->device, list->timestamps, 0, count, count * sizeof *list->ticks, list->ticks,
+                              sizeof *list->ticks, VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+        "reading timestamps", error));
     for (uint32_t i = 0; i + 1 < count; i++) {
         float ms = gpu_elapsed_ms(gpu, list->ticks[i], list->ticks[i + 1]);
         accumulate(&cost->gpu_ms, ms);
@@ -215,6 +227,7 @@ bool executor_collect(Executor *ex, uint32_t index, WireCost *cost, bool *whole,
 }
 
 bool executor_run(Executor *ex, const Work *work, WireCost *cost, Error *error) {
-    for (bool whole = false; !whole;) TRY(executor_submit(ex, 0, work, error) && executor_collect(ex, 0, cost, &whole, error));
+    for (bool whole = false; !whole;)
+        TRY(executor_submit(ex, 0, work, error) && executor_collect(ex, 0, cost, &whole, error));
     return true;
 }

@@ -47,7 +47,8 @@ static uint32_t those_offered(VkPhysicalDevice physical, const char *const *want
 
 static bool create_instance(Gpu *gpu, Error *error) {
     void *library = dlopen(VULKAN_LIBRARY, RTLD_NOW);
-    PFN_vkGetInstanceProcAddr find = library ? (PFN_vkGetInstanceProcAddr)dlsym(library, "vkGetInstanceProcAddr") : NULL;
+    PFN_vkGetInstanceProcAddr find =
+        library ? (PFN_vkGetInstanceProcAddr)dlsym(library, "vkGetInstanceProcAddr") : NULL;
     if (!find) return fail(error, PROBLEM_NO_VULKAN, VULKAN_LIBRARY " did not load");
 #define LOAD(name) glad_##name = (PFN_##name)find(gpu->instance, #name);
     LOAD(vkCreateInstance)
@@ -114,7 +115,8 @@ static void describe(Gpu *gpu) {
         .groups = MIN(groups[0], MIN(groups[1], groups[2])),
         .image_size = limits->maxImageDimension2D,
         // A driver that has narrower subgroups than it reports may leave lanes unused.
-        .subgroup_size = sizes.minSubgroupSize && sizes.minSubgroupSize < subgroup.subgroupSize ? 0 : subgroup.subgroupSize,
+        .subgroup_size =
+            sizes.minSubgroupSize && sizes.minSubgroupSize < subgroup.subgroupSize ? 0 : subgroup.subgroupSize,
         .features = (half.shaderFloat16 ? FEATURE_FLOAT16 : 0) | (subgroups ? FEATURE_SUBGROUPS : 0) |
                     (features.features.shaderStorageBufferArrayDynamicIndexing ? FEATURE_BUFFER_ARRAYS : 0),
     };
@@ -148,9 +150,13 @@ bool gpu_start_device(Gpu *gpu, uint32_t features, Error *error) {
     VkPhysicalDeviceFeatures core = {.shaderStorageBufferArrayDynamicIndexing = !!(features & FEATURE_BUFFER_ARRAYS)};
     VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueFamilyIndex = gpu->queue_family,
                                      .queueCount = 1, .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .pNext = features & FEATURE_FLOAT16 ? &half : NULL,
-                               .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue, .enabledExtensionCount = count,
-                               .ppEnabledExtensionNames = extensions, .pEnabledFeatures = &core};
+    VkDeviceCreateInfo info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                               .pNext = features & FEATURE_FLOAT16 ? &half : NULL,
+                               .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queue,
+                               .enabledExtensionCount = count,
+                               .ppEnabledExtensionNames = extensions,
+                               .pEnabledFeatures = &core};
     VkDevice device;
     TRY(gpu_check(vkCreateDevice(gpu->physical, &info, NULL, &device), "creating the device", error));
     gpu->device = device;
@@ -186,8 +192,7 @@ static uint32_t memory_type(const Gpu *gpu, uint32_t allowed, VkMemoryPropertyFl
     return WIRE_NONE;
 }
 
-bool gpu_allocate(Gpu *gpu, VkMemoryRequirements needs, bool host, const char *name, Allocation *result,
-                  Error *error) {
+bool gpu_allocate(Gpu *gpu, VkMemoryRequirements needs, bool host, const char *name, Allocation *result, Error *error) {
     VkMemoryPropertyFlags must = host ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT : 0;
     VkMemoryPropertyFlags best = host ? VK_MEMORY_PROPERTY_HOST_CACHED_BIT : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
     uint32_t type = memory_type(gpu, needs.memoryTypeBits, must | best);

@@ -44,8 +44,7 @@ bool gpu_has_extension(const Gpu *gpu, const char *device_extension);
 bool gpu_check(VkResult result, const char *what, Error *error);
 
 // Host memory is mapped and coherent.
-bool gpu_allocate(Gpu *gpu, VkMemoryRequirements needs, bool host, const char *name, Allocation *result,
-                  Error *error);
+bool gpu_allocate(Gpu *gpu, VkMemoryRequirements needs, bool host, const char *name, Allocation *result, Error *error);
 void gpu_free(Gpu *gpu, Allocation *allocation);
 
 // Milliseconds between two timestamps, of which only the low bits count and may have wrapped.

@@ -7,15 +7,15 @@ int main(int count, char **arguments) {
         return 2;
     }
     setsid();  // it outlives the shell that started it, and ends by itself once no desktop comes back
-    Player *player = player_create((PlayerOptions){arguments[1], arguments[2], NULL, (double)strtol(arguments[3], NULL, 10)});
+    Player *player =
+        player_create((PlayerOptions){arguments[1], arguments[2], NULL, (double)strtol(arguments[3], NULL, 10)});
     player_run(player);
     player_destroy(player);
     return 0;
 }
 
 #ifdef __ANDROID__
-// What the NDK's crtbegin would do. Bionic runs the constructors that it finds in the ELF file by itself;
-// older versions also read this table of three arrays.
+// What the NDK's crtbegin would do. The table lists constructors and destructors, and there are none.
 __attribute__((used)) static void start(void *stack) {
     static const void *const no_structors[8];
     __libc_init(stack, NULL, main, no_structors);

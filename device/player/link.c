@@ -6,22 +6,7 @@ enum { ROOT_UID = 0, SHELL_UID = 2000 };
 enum { MAX_CALLERS = 4, MAX_OPTIONAL_MESSAGES = 256, MIRRORS_IN_FLIGHT = 2, QUEUE_BYTES = 8 << 20 };
 enum { HEARTBEAT_MS = 1000, HELLO_MS = 5000, SILENCE_MS = 20000 };
 
-static const uint32_t RECORD_BYTES[MESSAGE_END] = MESSAGE_RECORD_BYTES;
 static const uint8_t BUILD[] = BUILD_ID;
-
-typedef struct {
-    Message *first, *last;
-    size_t bytes;
-    uint32_t optional;
-} Queue;
-
-typedef struct {
-    int fd;  // -1 for nobody
-    WireEnvelope envelope;
-    Message *message;  // being received, once its envelope has come
-    size_t received;
-    double heard_ms;
-} Peer;
 
 struct Link {
     const char *socket_name;
@@ -39,77 +24,13 @@ struct Link {
     bool hanging_up, stopping;
 };
 
-static size_t queued_bytes(const Message *message) { return sizeof *message + message->envelope.bytes; }
-
-static void push(Queue *queue, Message *message) {
-    *(queue->first ? &queue->last->next : &queue->first) = message;
-    queue->last = message;
-    queue->bytes += queued_bytes(message);
-    queue->optional += message->optional;
-}
-
-static Message *pop(Queue *queue) {
-    Message *message = queue->first;
-    if (!message) return NULL;
-    queue->first = message->next;
-    queue->bytes -= queued_bytes(message);
-    queue->optional -= message->optional;
-    return message;
-}
-
-static Message *blank(WireEnvelope envelope) {
-    Message *message = malloc(sizeof *message + envelope.bytes);
-    if (message) *message = (Message){.envelope = envelope};
-    return message;
-}
-
-Message *message_create(uint32_t type, const void *record, size_t tail_bytes) {
-    Message *message = blank((WireEnvelope){type, (uint32_t)(RECORD_BYTES[type] + tail_bytes)});
-    if (message && record) memcpy(message->body, record, RECORD_BYTES[type]);
-    return message;
-}
-
-uint8_t *message_tail(Message *message) { return message->body + RECORD_BYTES[message->envelope.type]; }
-
-size_t message_tail_bytes(const Message *message) { return message->envelope.bytes - RECORD_BYTES[message->envelope.type]; }
-
-static void dismiss(Peer *peer) {
-    if (peer->fd >= 0) close(peer->fd);
-    free(peer->message);
-    *peer = (Peer){.fd = -1};
-}
-
 static void dismiss_owner(Link *link) {
-    dismiss(&link->owner);
-    while (link->inbox.first) free(pop(&link->inbox));
-    while (link->outbox.first) free(pop(&link->outbox));
+    peer_dismiss(&link->owner);
+    while (link->inbox.first) free(queue_pop(&link->inbox));
+    while (link->outbox.first) free(queue_pop(&link->outbox));
     link->sent = link->desktop = link->mirrors_sent = link->mirrors_received = 0;
     link->hanging_up = false;
     bell_ring(link->player_bell);
-}
-
-// Reads what has come. Sets `whole` when that completes a message, and is false when the peer must go.
-static bool receive(Peer *peer, uint32_t most_bytes, Message **whole) {
-    for (*whole = NULL;;) {
-        size_t needed = peer->message ? peer->envelope.bytes : sizeof peer->envelope;
-        if (peer->received < needed) {
-            uint8_t *to = peer->message ? peer->message->body : (uint8_t *)&peer->envelope;
-            ssize_t got = read(peer->fd, to + peer->received, needed - peer->received);
-            if (got <= 0) return got < 0 && (errno == EAGAIN || errno == EINTR);
-            peer->received += (size_t)got;
-            peer->heard_ms = now_ms();
-            continue;
-        }
-        peer->received = 0;
-        if (peer->message) {
-            *whole = peer->message;
-            peer->message = NULL;
-            return true;
-        }
-        WireEnvelope e = peer->envelope;
-        TRY(e.type > MESSAGE_NONE && e.type < MESSAGE_END && e.bytes >= RECORD_BYTES[e.type] && e.bytes <= most_bytes);
-        TRY(peer->message = blank(e));
-    }
 }
 
 // Small enough for any socket that has room at all, so it bypasses the queue.
@@ -142,20 +63,20 @@ static void greet(Link *link, Peer *caller, const WireHello *hello) {
 
 static void serve_caller(Link *link, Peer *caller) {
     Message *message;
-    bool there = receive(caller, sizeof(WireHello), &message);
+    bool there = peer_receive(caller, sizeof(WireHello), &message);
     if (there && !message && now_ms() - caller->heard_ms < HELLO_MS) return;
     if (message && message->envelope.type == MESSAGE_HELLO && ((WireHello *)message->body)->magic == WIRE_MAGIC)
         greet(link, caller, (WireHello *)message->body);
     free(message);
-    dismiss(caller);
+    peer_dismiss(caller);
 }
 
 static bool hear_owner(Link *link) {
     for (Message *message; link->inbox.bytes < QUEUE_BYTES; bell_ring(link->player_bell)) {
-        TRY(receive(&link->owner, WIRE_MAX_MESSAGE_BYTES, &message));
+        TRY(peer_receive(&link->owner, WIRE_MAX_MESSAGE_BYTES, &message));
         if (!message) return now_ms() - link->owner.heard_ms < SILENCE_MS;
         if (message->envelope.type != MESSAGE_HEARTBEAT) {
-            push(&link->inbox, message);
+            queue_push(&link->inbox, message);
             continue;
         }
         link->mirrors_received = ((WireHeartbeat *)message->body)->mirrors_received;
@@ -168,7 +89,7 @@ static bool hear_owner(Link *link) {
 static bool speak_to_owner(Link *link) {
     if (!link->outbox.first && now_ms() - link->beat_ms >= HEARTBEAT_MS) {
         Message *beat = message_create(MESSAGE_HEARTBEAT, &(WireHeartbeat){0}, 0);
-        if (beat) push(&link->outbox, beat);
+        if (beat) queue_push(&link->outbox, beat);
     }
     for (Message *message; (message = link->outbox.first);) {
         size_t bytes = sizeof message->envelope + message->envelope.bytes;
@@ -178,7 +99,7 @@ static bool speak_to_owner(Link *link) {
         link->beat_ms = now_ms();
         if ((link->sent += (size_t)put) < bytes) continue;
         if (link->outbox.bytes >= QUEUE_BYTES) bell_ring(link->player_bell);
-        free(pop(&link->outbox));
+        free(queue_pop(&link->outbox));
         link->sent = 0;
     }
     return true;
@@ -190,7 +111,8 @@ static int listen_on(const char *name) {
     memcpy(address.sun_path + 1, name, length);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0) return -1;
-    if (!bind(fd, &address, (unsigned)(offsetof(struct sockaddr_un, sun_path) + 1 + length)) && !listen(fd, 16)) return fd;
+    if (!bind(fd, &address, (unsigned)(offsetof(struct sockaddr_un, sun_path) + 1 + length)) && !listen(fd, 16))
+        return fd;
     close(fd);
     return -1;
 }
@@ -205,7 +127,7 @@ static void admit(Link *link) {
         Peer *place = link->callers;  // a free one, or else that of the caller who has been silent longest
         for (Peer *other = place; other < link->callers + MAX_CALLERS; other++)
             if (other->heard_ms < place->heard_ms) place = other;
-        dismiss(place);
+        peer_dismiss(place);
         *place = (Peer){.fd = fd, .heard_ms = now_ms()};
     } else {
         close(fd);
@@ -218,15 +140,16 @@ static void *run(void *argument) {
     while (!link->stopping) {
         if (link->listener < 0) link->listener = listen_on(link->socket_name);
         short events = (link->inbox.bytes < QUEUE_BYTES ? POLLIN : 0) | (link->outbox.first ? POLLOUT : 0);
-        struct pollfd fds[3 + MAX_CALLERS] = {{link->bell, POLLIN, 0}, {link->listener, POLLIN, 0},
-                                              {events ? link->owner.fd : -1, events, 0}};
+        struct pollfd fds[3 + MAX_CALLERS] = {
+            {link->bell, POLLIN, 0}, {link->listener, POLLIN, 0}, {events ? link->owner.fd : -1, events, 0}};
         for (int i = 0; i < MAX_CALLERS; i++) fds[3 + i] = (struct pollfd){link->callers[i].fd, POLLIN, 0};
         pthread_mutex_unlock(&link->mutex);
         poll(fds, COUNT(fds), HEARTBEAT_MS / 2);
         pthread_mutex_lock(&link->mutex);
 
         if (fds[0].revents) bell_clear(link->bell);
-        if (link->owner.fd >= 0 && !(hear_owner(link) && speak_to_owner(link) && !link->hanging_up)) dismiss_owner(link);
+        if (link->owner.fd >= 0 && !(hear_owner(link) && speak_to_owner(link) && !link->hanging_up))
+            dismiss_owner(link);
         if (fds[1].revents) admit(link);
         for (Peer *caller = link->callers; caller < link->callers + MAX_CALLERS; caller++)
             if (caller->fd >= 0) serve_caller(link, caller);
@@ -255,7 +178,7 @@ void link_stop(Link *link) {
     unlock_and_ring(link);
     pthread_join(link->thread, NULL);
     if (link->listener >= 0) close(link->listener);  // first: whoever sees the hang-up may start another player
-    for (int i = 0; i < MAX_CALLERS; i++) dismiss(&link->callers[i]);
+    for (int i = 0; i < MAX_CALLERS; i++) peer_dismiss(&link->callers[i]);
     dismiss_owner(link);
     close(link->bell);
     free(link);
@@ -273,7 +196,7 @@ Message *link_take(Link *link, uint32_t desktop) {
     // A desktop that does not read its answers gets no more of them.
     bool may = desktop == link->desktop && !link->hanging_up && link->outbox.bytes < QUEUE_BYTES;
     if (may && link->inbox.bytes >= QUEUE_BYTES) bell_ring(link->bell);
-    Message *message = may ? pop(&link->inbox) : NULL;
+    Message *message = may ? queue_pop(&link->inbox) : NULL;
     pthread_mutex_unlock(&link->mutex);
     return message;
 }
@@ -285,7 +208,7 @@ bool link_send(Link *link, uint32_t desktop, Message *message, bool optional) {
     if (queued) {
         message->optional = optional;
         link->mirrors_sent += message->envelope.type == MESSAGE_MIRROR;
-        push(&link->outbox, message);
+        queue_push(&link->outbox, message);
     } else {
         link->hanging_up |= current && !optional;
         free(message);

@@ -1,14 +1,7 @@
 // The socket, on a thread of its own: it admits one desktop at a time, keeps the heartbeat going while
 // the player compiles or draws, and queues messages both ways so that the player never waits for it.
 #pragma once
-#include "support.h"
-
-typedef struct Message {
-    struct Message *next;
-    bool optional;
-    WireEnvelope envelope;  // it and the body lie as they do on the socket
-    uint8_t body[];         // at least the record of its type
-} Message;
+#include "message.h"
 
 typedef struct Link Link;
 
@@ -21,11 +14,6 @@ uint32_t link_desktop(Link *link);
 
 // The next message, to be freed, or NULL.
 Message *link_take(Link *link, uint32_t desktop);
-
-// A message with this record and room for a tail, or NULL when memory has run out.
-Message *message_create(uint32_t type, const void *record, size_t tail_bytes);
-uint8_t *message_tail(Message *message);
-size_t message_tail_bytes(const Message *message);
 
 // Takes the message. An optional one is dropped, and false returned, while the link is behind.
 // Failing to create one that is not optional ends the connection.

@@ -17,7 +17,7 @@ static bool send_mirror(Player *p, const struct frame_block *block, Error *error
         free(message);
         return false;
     }
-    if (link_send(p->link, p->desktop, message, true)) p->mirrored_block = *block;
+    if (message && link_send(p->link, p->desktop, message, false)) p->mirrored_block = *block;
     return true;
 }
 
@@ -27,6 +27,7 @@ static bool collect(Player *p, uint32_t slot, Error *error) {
     bool whole;
     TRY(executor_collect(&p->executor, slot, &sample->cost, &whole, error));
     if (!whole) return p->dirty = true;
+    p->stalled = false;
     if (++p->whole_frames == FORGIVING_FRAMES) store_set_strikes(&p->store, &p->executor.plan, &p->gpu, 0);
     double now = now_ms();
     struct viewer *viewer = &p->live.viewer;
@@ -37,11 +38,9 @@ static bool collect(Player *p, uint32_t slot, Error *error) {
     sample->microseconds = (uint64_t)(now * 1e3);
     sample->screen_fps = sample->shown ? viewer->fps : 0;
     sample->refresh_hz = sample->shown ? p->live.refresh_hz : 0;
-    player_send(p, MESSAGE_SAMPLE, sample, true);
-    if (now >= p->weight_due_ms) {
-        link_send(p->link, p->desktop, weight_message(p, MESSAGE_LIVE_WEIGHT), true);
+    if (now >= p->weight_due_ms && link_send(p->link, p->desktop, weight_message(p, MESSAGE_LIVE_WEIGHT), true))
         p->weight_due_ms = now + WEIGHT_MS;
-    }
+    player_send(p, MESSAGE_SAMPLE, sample, true);
     return !p->frames[slot].mirrored || send_mirror(p, &sample->block, error);
 }
 
@@ -76,7 +75,8 @@ static struct frame_block off_screen_block(const Player *p) {
 // Whether the desktop lacks this picture, and could take it. Its buffer has room for one frame at a time.
 static bool mirror_wanted(Player *p, const struct frame_block *block) {
     const Plan *plan = &p->executor.plan;
-    for (uint32_t slot = 0; slot < FRAMES_IN_FLIGHT; slot++) TRY(!(p->executor.slots[slot].busy && p->frames[slot].mirrored));
+    for (uint32_t slot = 0; slot < FRAMES_IN_FLIGHT; slot++)
+        TRY(!(p->executor.slots[slot].busy && p->frames[slot].mirrored));
     return p->desktop && p->stream.mirror_side && !same_picture(block, &p->mirrored_block) &&
            plan_find_list(plan, WIRE_MIRROR) != WIRE_NONE && plan_find_buffer(plan, WIRE_MIRROR_BLOCKS) != WIRE_NONE &&
            link_wants_mirror(p->link);
@@ -92,7 +92,8 @@ static bool draw(Player *p, Error *error) {
 
     double started = now_ms();
     Surface surface;
-    bool shown = present != WIRE_NONE && frontend->acquire && frontend->acquire(frontend->self, &p->gpu, slot, &surface);
+    bool shown =
+        present != WIRE_NONE && frontend->acquire && frontend->acquire(frontend->self, &p->gpu, slot, &surface);
     double acquired = now_ms();
     if (shown) {
         p->screen_size[surface.quarter_turns % 2] = surface.extent.width;
@@ -117,7 +118,8 @@ static bool draw(Player *p, Error *error) {
     double submitted = now_ms();
     if (shown) frontend->present(frontend->self, &p->gpu);
     float present_ms = shown ? (float)(acquired - started + now_ms() - submitted) : 0;
-    WireSample sample = {.cpu_ms = (float)(submitted - acquired), .present_ms = present_ms, .shown = shown, .block = block};
+    WireSample sample = {
+        .cpu_ms = (float)(submitted - acquired), .present_ms = present_ms, .shown = shown, .block = block};
     p->frames[slot] = (FrameInFlight){sample, mirrored};
     p->next_slot = (slot + 1) % FRAMES_IN_FLIGHT;
     return true;
@@ -133,6 +135,7 @@ static void report_movement(Player *p) {
 bool live_turn(Player *p, uint32_t update, int *sleep_ms, Error *error) {
     struct viewer *viewer = &p->live.viewer;
     if (viewer_advance(viewer, now_ms() / 1e3)) p->dirty = p->moved = p->unsaved = true;
+    if (p->moved && p->stalled) p->showing = true;
     if (p->moved) report_movement(p);
     if (update & UPDATE_REDRAW) p->dirty = true;
     if (update & UPDATE_AGAIN || viewer_busy(viewer) || p->moved) *sleep_ms = MIN(*sleep_ms, INPUT_MS);

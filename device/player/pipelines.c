@@ -21,7 +21,8 @@ static bool make_layout(Executor *ex, Pipeline *it, Error *error) {
     }
     VkDescriptorSetLayoutCreateInfo set = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                            .bindingCount = it->pass->bindings.count, .pBindings = bindings};
-    TRY(gpu_check(vkCreateDescriptorSetLayout(ex->gpu->device, &set, NULL, &it->set_layout), "creating a layout", error));
+    TRY(gpu_check(vkCreateDescriptorSetLayout(ex->gpu->device, &set, NULL, &it->set_layout), "creating a layout",
+                  error));
     VkPipelineLayoutCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1,
                                        .pSetLayouts = &it->set_layout, .pushConstantRangeCount = 1,
                                        .pPushConstantRanges = &(VkPushConstantRange){stages, 0, WIRE_PUSH_BYTES}};
@@ -31,8 +32,11 @@ static bool make_layout(Executor *ex, Pipeline *it, Error *error) {
 static bool make_render_pass(Gpu *gpu, Pipeline *it, Error *error) {
     bool surface = it->pass->target == RESOURCE_SURFACE;
     VkAttachmentDescription target = {
-        .format = it->format, .samples = VK_SAMPLE_COUNT_1_BIT, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
-        .storeOp = VK_ATTACHMENT_STORE_OP_STORE, .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
+        .format = it->format,
+        .samples = VK_SAMPLE_COUNT_1_BIT,
+        .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+        .storeOp = VK_ATTACHMENT_STORE_OP_STORE,
+        .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_DONT_CARE,
         .stencilStoreOp = VK_ATTACHMENT_STORE_OP_DONT_CARE,
         .initialLayout = surface ? VK_IMAGE_LAYOUT_UNDEFINED : VK_IMAGE_LAYOUT_GENERAL,
         .finalLayout = surface ? VK_IMAGE_LAYOUT_PRESENT_SRC_KHR : VK_IMAGE_LAYOUT_GENERAL};
@@ -40,15 +44,21 @@ static bool make_render_pass(Gpu *gpu, Pipeline *it, Error *error) {
     VkSubpassDescription subpass = {.colorAttachmentCount = 1, .pColorAttachments = &colour};
     // The surface's change of layout has to come after the wait for its image.
     VkSubpassDependency acquired = {
-        VK_SUBPASS_EXTERNAL, 0, VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT, VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
+        VK_SUBPASS_EXTERNAL, 0, VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
+        VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
         .dstAccessMask = VK_ACCESS_COLOR_ATTACHMENT_READ_BIT | VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT};
-    VkRenderPassCreateInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO, .attachmentCount = 1, .pAttachments = &target,
-                                   .subpassCount = 1, .pSubpasses = &subpass, .dependencyCount = surface,
+    VkRenderPassCreateInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_CREATE_INFO,
+                                   .attachmentCount = 1,
+                                   .pAttachments = &target,
+                                   .subpassCount = 1,
+                                   .pSubpasses = &subpass,
+                                   .dependencyCount = surface,
                                    .pDependencies = &acquired};
     return gpu_check(vkCreateRenderPass(gpu->device, &info, NULL, &it->render_pass), "creating a render pass", error);
 }
 
-static VkResult compile_graphics(Executor *ex, Pipeline *it, const VkPipelineShaderStageCreateInfo stages[2], bool blend) {
+static VkResult compile_graphics(Executor *ex, Pipeline *it, const VkPipelineShaderStageCreateInfo stages[2],
+                                 bool blend) {
     VkPipelineVertexInputStateCreateInfo input = {.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
     VkPipelineInputAssemblyStateCreateInfo assembly = {VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
                                                        .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
@@ -58,19 +68,26 @@ static VkResult compile_graphics(Executor *ex, Pipeline *it, const VkPipelineSha
                                                      .lineWidth = 1};
     VkPipelineMultisampleStateCreateInfo samples = {VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
                                                     .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
-    VkPipelineColorBlendAttachmentState over = {
-        blend, VK_BLEND_FACTOR_ONE, VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA, VK_BLEND_OP_ADD,
-        VK_BLEND_FACTOR_ONE, VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA, VK_BLEND_OP_ADD, .colorWriteMask = 0xF};
+    VkPipelineColorBlendAttachmentState over = {.blendEnable = blend, .colorWriteMask = 0xF};
+    over.srcColorBlendFactor = over.srcAlphaBlendFactor = VK_BLEND_FACTOR_ONE;
+    over.dstColorBlendFactor = over.dstAlphaBlendFactor = VK_BLEND_FACTOR_ONE_MINUS_SRC_ALPHA;
     VkPipelineColorBlendStateCreateInfo blending = {VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
                                                     .attachmentCount = 1, .pAttachments = &over};
     VkDynamicState states[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
     VkPipelineDynamicStateCreateInfo dynamic = {VK_STRUCTURE_TYPE_PIPELINE_DYNAMIC_STATE_CREATE_INFO,
                                                 .dynamicStateCount = COUNT(states), .pDynamicStates = states};
-    VkGraphicsPipelineCreateInfo info = {
-        VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO, .stageCount = 2, .pStages = stages, .pVertexInputState = &input,
-        .pInputAssemblyState = &assembly, .pViewportState = &viewport, .pRasterizationState = &raster,
-        .pMultisampleState = &samples, .pColorBlendState = &blending, .pDynamicState = &dynamic, .layout = it->layout,
-        .renderPass = it->render_pass};
+    VkGraphicsPipelineCreateInfo info = {VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
+                                         .stageCount = 2,
+                                         .pStages = stages,
+                                         .pVertexInputState = &input,
+                                         .pInputAssemblyState = &assembly,
+                                         .pViewportState = &viewport,
+                                         .pRasterizationState = &raster,
+                                         .pMultisampleState = &samples,
+                                         .pColorBlendState = &blending,
+                                         .pDynamicState = &dynamic,
+                                         .layout = it->layout,
+                                         .renderPass = it->render_pass};
     return vkCreateGraphicsPipelines(ex->gpu->device, ex->cache, 1, &info, NULL, &it->pipeline);
 }
 
@@ -85,11 +102,13 @@ static VkResult compile(Executor *ex, Pipeline *it) {
     VkResult result = VK_SUCCESS;
     for (int i = 0; i <= draws && !result; i++) {
         WireSpan code = i ? row->fragment_code : row->code;
-        stages[i] = (VkPipelineShaderStageCreateInfo){
-            VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, .pName = "main", .pSpecializationInfo = &constants,
-            .stage = i ? VK_SHADER_STAGE_FRAGMENT_BIT : draws ? VK_SHADER_STAGE_VERTEX_BIT : VK_SHADER_STAGE_COMPUTE_BIT};
-        VkShaderModuleCreateInfo module = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = 4 * (size_t)code.count,
-                                           .pCode = ex->plan.words + code.first};
+        stages[i] = (VkPipelineShaderStageCreateInfo){VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                                      .pName = "main", .pSpecializationInfo = &constants,
+                                                      .stage = i       ? VK_SHADER_STAGE_FRAGMENT_BIT
+                                                               : draws ? VK_SHADER_STAGE_VERTEX_BIT
+                                                                       : VK_SHADER_STAGE_COMPUTE_BIT};
+        VkShaderModuleCreateInfo module = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                           .codeSize = 4 * (size_t)code.count, .pCode = ex->plan.words + code.first};
         result = vkCreateShaderModule(ex->gpu->device, &module, NULL, &stages[i].module);
     }
     VkComputePipelineCreateInfo compute = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, .stage = stages[0],
@@ -130,7 +149,8 @@ const Pipeline *pipeline_for(Executor *ex, const WirePassRow *pass, VkFormat for
         bool same_target = (it->pass->target == RESOURCE_SURFACE) == (pass->target == RESOURCE_SURFACE);
         if (it->pass->value != pass->value || it->format != format || !same_target) continue;
         if (same_layout(&ex->plan, it->pass, pass)) return it;
-        fail(error, PROBLEM_MALFORMED, "the passes of '%s' differ in their bindings", ex->plan.pipelines[pass->value].name);
+        fail(error, PROBLEM_MALFORMED, "the passes of '%s' differ in their bindings",
+             ex->plan.pipelines[pass->value].name);
         return NULL;
     }
     Pipeline *it = allocate(1, sizeof *it);

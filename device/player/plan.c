@@ -23,7 +23,9 @@ static bool good_node(const Plan *plan, uint32_t i) {
     return node->type == NODE_CONSTANT;
 }
 
-static bool good_variable(const Plan *plan, uint32_t i) { return i < WIRE_FIRST_COUNTER && named(plan->variables[i].name); }
+static bool good_variable(const Plan *plan, uint32_t i) {
+    return i < WIRE_FIRST_COUNTER && named(plan->variables[i].name);
+}
 
 static bool good_resource(const Plan *plan, uint32_t i) {
     const WireResourceRow *row = &plan->resources[i];
@@ -36,7 +38,8 @@ static bool good_resource(const Plan *plan, uint32_t i) {
 }
 
 static bool good_code(const Plan *plan, WireSpan code) {
-    return within(code, plan->header->words) && code.count >= SPIRV_HEADER_WORDS && plan->words[code.first] == SPIRV_MAGIC;
+    return within(code, plan->header->words) && code.count >= SPIRV_HEADER_WORDS &&
+           plan->words[code.first] == SPIRV_MAGIC;
 }
 
 static bool good_pipeline(const Plan *plan, uint32_t i) {
@@ -137,9 +140,12 @@ static bool check(Plan *plan, size_t bytes, Error *error) {
         uint32_t count;
         bool (*good)(const Plan *, uint32_t);
     } tables[] = {
-        {"formula", h->nodes, good_node},          {"variable", h->variables, good_variable},
-        {"resource", h->resources, good_resource}, {"pipeline", h->pipelines, good_pipeline},
-        {"binding", h->bindings, good_binding},    {"pass", h->passes, good_pass},
+        {"formula", h->nodes, good_node},
+        {"variable", h->variables, good_variable},
+        {"resource", h->resources, good_resource},
+        {"pipeline", h->pipelines, good_pipeline},
+        {"binding", h->bindings, good_binding},
+        {"pass", h->passes, good_pass},
         {"list", h->lists, good_list},
     };
     for (uint32_t t = 0; t < COUNT(tables); t++)
@@ -153,8 +159,9 @@ bool header_check(const void *data, size_t bytes, const char *what, Error *error
     WireFileHeader header = {0};
     if (bytes >= sizeof header) memcpy(&header, data, sizeof header);
     if (header.magic != WIRE_MAGIC) return fail(error, PROBLEM_MALFORMED, "the %s is not Splatscope's", what);
-    return header.version == WIRE_VERSION || fail(error, PROBLEM_MALFORMED, "the %s has version %u, and this player reads %u",
-                                                  what, header.version, WIRE_VERSION);
+    return header.version == WIRE_VERSION ||
+           fail(error, PROBLEM_MALFORMED, "the %s has version %u, and this player reads %u", what, header.version,
+                WIRE_VERSION);
 }
 
 bool plan_parse(Plan *plan, const void *data, size_t bytes, Error *error) {

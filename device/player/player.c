@@ -51,7 +51,7 @@ bool player_load(Player *p, Plan *plan, Error *error) {
     }
     if (p->gpu.features != plan->header->features) stop_device(p);
     executor_load(&p->executor, plan);
-    p->showing = p->kept = false;
+    p->showing = p->stalled = p->kept = false;
     p->dirty = true;
     p->whole_frames = 0;
     p->trouble = (Error){0};
@@ -132,7 +132,10 @@ static void live_failed(Player *p, const Error *error) {
     if (error->problem == PROBLEM_BAD_SHADERS) store_set_strikes(&p->store, &p->executor.plan, &p->gpu, MAX_STRIKES);
     uint32_t strikes = store_strikes(&p->store, &p->executor.plan, &p->gpu);
     if (error->problem == PROBLEM_DEVICE_LOST && strikes && strikes < MAX_STRIKES) return;  // one more try
+    bool told = p->stalled;
     p->showing = false;
+    p->stalled = error->problem == PROBLEM_OVER_LIMIT;
+    if (told && p->stalled && !p->desktop) return;
     if (p->desktop) player_send(p, MESSAGE_LIVE_FAILURE, error, false);
     else if (strikes >= MAX_STRIKES) show_stored(p);
     else report_alone(p, error);

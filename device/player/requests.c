@@ -6,7 +6,8 @@ enum { MAX_BLOBS = 4096 };
 Message *weight_message(Player *p, uint32_t type) {
     Executor *ex = &p->executor;
     uint32_t count = ex->plan.header ? ex->plan.header->resources : 0;
-    Message *message = message_create(type, &(WireWeight){p->gpu.peak_bytes, resident_bytes()}, count * sizeof(wire_u64));
+    Message *message =
+        message_create(type, &(WireWeight){p->gpu.peak_bytes, resident_bytes()}, count * sizeof(wire_u64));
     for (uint32_t i = 0; message && i < count; i++)
         ((wire_u64 *)message_tail(message))[i] = resource_at(ex, i, 0)->allocation.bytes;
     return message;
@@ -61,7 +62,8 @@ static bool run(Player *p, const WireRun *it, Error *error) {
     for (uint32_t i = 0; known && i < it->list_count; i++) known = it->lists[i] < p->executor.plan.header->lists;
     if (!known) return fail(error, PROBLEM_MALFORMED, "the plan has no such lists");
     WireCost cost;
-    TRY(executor_run(&p->executor, &(Work){&it->block, it->lists, it->list_count, it->profile != 0, NULL}, &cost, error));
+    TRY(executor_run(&p->executor, &(Work){&it->block, it->lists, it->list_count, it->profile != 0, NULL}, &cost,
+                     error));
     return answer(p, message_create(MESSAGE_COST, &cost, 0));
 }
 

@@ -47,11 +47,10 @@ static bool create_buffer(Gpu *gpu, Resource *it, uint64_t bytes, bool host, con
     if (bytes > gpu->description.limits.allocation_bytes)
         return fail(error, PROBLEM_OVER_LIMIT, "the buffer '%s' needs %.0f MB, more than one allocation", name,
                     (double)bytes / 1e6);
-    VkBufferCreateInfo info = {
-        VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = MAX((bytes + 3) / 4 * 4, 4),
-        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
-                 VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
-                 VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = MAX((bytes + 3) / 4 * 4, 4),
+                               .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                                        VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT | VK_BUFFER_USAGE_INDEX_BUFFER_BIT |
+                                        VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     it->width = bytes;
     TRY(gpu_check(vkCreateBuffer(gpu->device, &info, NULL, &it->buffer), "creating a buffer", error));
     VkMemoryRequirements needs;
@@ -95,7 +94,8 @@ static bool make_buffer(Executor *ex, const WireResourceRow *row, Resource *it, 
 
 // No more than the passes need: on a tiler, storage usage can turn framebuffer compression off.
 static VkImageUsageFlags image_usage(const Plan *plan, uint32_t image) {
-    VkImageUsageFlags usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT;
+    VkImageUsageFlags usage =
+        VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT | VK_IMAGE_USAGE_SAMPLED_BIT;
     for (const WireBindingRow *b = plan->bindings; b < plan->bindings + plan->header->bindings; b++)
         for (uint32_t k = 0; b->kind == KIND_STORAGE_IMAGE && k < b->resources.count; k++)
             if (plan->words[b->resources.first + k] == image) usage |= VK_IMAGE_USAGE_STORAGE_BIT;
@@ -107,10 +107,13 @@ static VkImageUsageFlags image_usage(const Plan *plan, uint32_t image) {
 static bool clear_image(Gpu *gpu, VkImage image, Error *error) {
     VkCommandBuffer commands;
     TRY(once_begin(gpu, &commands, error));
-    VkImageMemoryBarrier barrier = {
-        VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER, .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
-        .newLayout = VK_IMAGE_LAYOUT_GENERAL, .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-        .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED, .image = image, .subresourceRange = WHOLE_IMAGE};
+    VkImageMemoryBarrier barrier = {VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                    .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT,
+                                    .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                    .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                    .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
+                                    .image = image,
+                                    .subresourceRange = WHOLE_IMAGE};
     vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0,
                          NULL, 1, &barrier);
     vkCmdClearColorImage(commands, image, VK_IMAGE_LAYOUT_GENERAL, &(VkClearColorValue){0}, 1, &WHOLE_IMAGE);
@@ -125,9 +128,14 @@ static bool make_image(Executor *ex, uint32_t index, Resource *it, Error *error)
     if (!MIN(it->width, it->height) || MAX(it->width, it->height) > gpu->description.limits.image_size)
         return fail(error, PROBLEM_OVER_LIMIT, "the image '%s' cannot be %.0fx%.0f", row->name, (double)it->width,
                     (double)it->height);
-    VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO, .imageType = VK_IMAGE_TYPE_2D, .format = row->format,
-                              .extent = {(uint32_t)it->width, (uint32_t)it->height, 1}, .mipLevels = 1, .arrayLayers = 1,
-                              .samples = VK_SAMPLE_COUNT_1_BIT, .usage = image_usage(&ex->plan, index)};
+    VkImageCreateInfo info = {VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                              .imageType = VK_IMAGE_TYPE_2D,
+                              .format = row->format,
+                              .extent = {(uint32_t)it->width, (uint32_t)it->height, 1},
+                              .mipLevels = 1,
+                              .arrayLayers = 1,
+                              .samples = VK_SAMPLE_COUNT_1_BIT,
+                              .usage = image_usage(&ex->plan, index)};
     TRY(gpu_check(vkCreateImage(gpu->device, &info, NULL, &it->image), "creating an image", error));
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(gpu->device, it->image, &needs);
@@ -156,7 +164,8 @@ bool resource_ensure(Executor *ex, uint32_t index, uint32_t slot, Error *error) 
 bool resource_is_current(const Executor *ex, uint32_t index) {
     const WireResourceRow *row = &ex->plan.resources[index];
     const Resource *it = &ex->resources[index];
-    return it->width == ex->values[row->width] && (row->type == RESOURCE_BUFFER || it->height == ex->values[row->height]);
+    return it->width == ex->values[row->width] &&
+           (row->type == RESOURCE_BUFFER || it->height == ex->values[row->height]);
 }
 
 bool resource_read(Executor *ex, const Resource *buffer, uint64_t offset, void *to, size_t bytes, Error *error) {

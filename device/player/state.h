@@ -29,6 +29,7 @@ struct Player {
 
     Live live;
     bool showing;   // the loaded plan is the live view's
+    bool stalled;   // this view is past the plan's limits, and another may not be
     bool dirty;     // what was last drawn is out of date
     bool moved;     // and the desktop has yet to hear of it
     bool unsaved;   // the view differs from the stored one

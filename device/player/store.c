@@ -8,8 +8,12 @@
 enum { DIGEST_BYTES = sizeof((WireChunk *)0)->digest };
 static const char UPLOAD[] = "upload.partial", FILE_IN_WORK[] = "file.partial";
 
-typedef struct { char text[512]; } Path;
-typedef struct { char text[2 * DIGEST_BYTES + 1]; } Hex;
+typedef struct {
+    char text[512];
+} Path;
+typedef struct {
+    char text[2 * DIGEST_BYTES + 1];
+} Hex;
 
 static Path path_of(const Store *store, const char *name) {
     Path path;

@@ -5,7 +5,10 @@
 
 // A function that can fail returns false, having described the cause in an Error.
 typedef WireFailure Error;
-#define TRY(call) do { if (!(call)) return false; } while (0)
+#define TRY(call) \
+    do { \
+        if (!(call)) return false; \
+    } while (0)
 
 // Fills in `error`, logs it, and returns false.
 bool fail(Error *error, uint32_t problem, const char *format, ...) PRINTF(3, 4);

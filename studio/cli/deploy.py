@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean, median
 from typing import TYPE_CHECKING, Any, get_args
@@ -85,10 +86,10 @@ def command(
         with terminal.progress_bar() as bar:
             settings, pinned = drawing.settings(project.settings), drawing.typed.keys() & {"pipeline", "sort"}
             deployment.show(splats, camera, settings, navigation, _announcing(bar), pinned)
-        while True:
-            _print(_figures(deployment, _frames(deployment)), as_json)
-            if not watch:
-                break
+        _print(_figures(deployment, _frames(deployment)), as_json)
+        with suppress(KeyboardInterrupt):
+            while watch:
+                _print(_figures(deployment, _frames(deployment)), as_json)
 
 
 def _announcing(bar: Progress) -> Progress:
