@@ -12,6 +12,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from device.android.adb import Server
@@ -111,6 +112,10 @@ class Rig:
     def files(self):
         return sorted(self.sh("find /data -type f").split())
 
+    def log(self):
+        """What the headless player and the app have printed."""
+        return self.sh('cat /data/local/tmp/splatscope/log "$RIG/app.log" 2>/dev/null')
+
     def commands(self):
         """What the stand-ins were asked, oldest first."""
         log = self.state / "commands"
@@ -136,7 +141,13 @@ class Rig:
         wait_until(lambda: ":15B3 " in self.sh("cat /proc/net/tcp /proc/net/tcp6 | grep ' 0A '"), what="adbd")
         # Without USB, so that a real phone on this computer is never seen.
         self._request("start", "server", f"ADB_USB=0 exec adb -L {shlex.quote(self.address)} server nodaemon")
-        wait_until(self._is_ready, what="the phone to be listed")
+        wait_until(lambda: self._is_ready() or self._announce(), what="the phone to be listed")
+
+    def _announce(self):
+        """As an emulator does when it starts. The server's own search gives up after a minute."""
+        with suppress(DeviceError), self.server.make_connection() as connection:
+            connection.send_command("host:emulator:5555")
+        time.sleep(0.1)
 
     def unplug(self):
         self._request("stop", "adbd", "")
