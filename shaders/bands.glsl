@@ -14,6 +14,7 @@ uvec2 splats;  // the block's first, and the one after its last
 uvec2 rows;    // likewise the band's
 uvec2 grid;
 uint shift;
+uint row_shift = 0u, row_phase = 0u;  // filling may take only every 2nd, 4th, 8th or 16th row of the band
 
 // The nearest splats reach many bins, and so do the farthest, which are the sky. So blocks grow in
 // length over the first quarter of them, and shrink over the last sixteenth. The slope is never far
@@ -25,12 +26,12 @@ uint block_start(uint index) {
     return index == block_count ? count : uint(max(share, 0.0) * float(count));
 }
 
-// False for a spare workgroup.
-bool choose_band() {
+// False when the number is past the last band of the last block.
+bool choose_band(uint number) {
     grid = bin_grid();
     shift = bounds_shift();
     uint band = 0u, band_rows = grid.y;
-    block = FOLDED_GROUP;
+    block = number;
     if (grid.x * grid.y > BAND_BINS) {
         band_rows = BAND_BINS / grid.x;
         band = block % divide_up(grid.y, band_rows);
@@ -55,8 +56,9 @@ uvec2 sorted_splat(uint index) {
 // The first bin of the band that these cells reach, and how many they reach across and down.
 uvec4 reach_of(uvec4 cells) {
     uvec2 first = uvec2(cells.x / CELLS, max(cells.y / CELLS, rows.x));
-    uvec2 end = min(cells.zw / CELLS + 1u, uvec2(grid.x, rows.y));
-    return uvec4(first, max(end, first) - first);
+    first.y += (row_phase - first.y) & bits_below(row_shift);
+    uvec2 end = min(cells.zw / CELLS + 1u, uvec2(grid.x, rows.y)), size = max(end, first) - first;
+    return uvec4(first, size.x, (size.y + bits_below(row_shift)) >> row_shift);
 }
 
 #endif

@@ -8,6 +8,7 @@
 layout(local_size_x = 256) in;
 
 layout(std430, binding = 6) restrict writeonly buffer Counts { uint counts[]; };
+layout(std430, binding = 12) restrict writeonly buffer Shares { uint shares[]; };
 
 const uint AT_ONCE = 4u;  // splats that a thread loads together
 
@@ -15,7 +16,7 @@ shared uint steps[BAND_BINS];
 shared uint group_total;
 
 void main() {
-    if (!choose_band()) return;
+    if (!choose_band(FOLDED_GROUP)) return;
     uint thread = gl_LocalInvocationID.x, height = rows.y - rows.x;
     [[unroll]] for (uint i = 0u; i < BAND_BINS / GROUP; i++) steps[i * GROUP + thread] = 0u;
     if (thread == 0u) group_total = 0u;
@@ -51,5 +52,13 @@ void main() {
         atomicAdd(group_total, total);
     }
     barrier();
-    if (thread == 0u && atomicAdd(state.pairs, group_total) > ~group_total) state.pairs_wrapped = 1u;
+    uint total = group_total;
+    if (thread == 0u && atomicAdd(state.pairs, total) > ~total) state.pairs_wrapped = 1u;
+    // A few blocks hold thirty times the usual pairs. Several workgroups fill those, taking rows in turn.
+    if (thread == 32u && total > 0u) {
+        uint fair = max(KNOB_A, (splats.y - splats.x) * 3u / 2u);
+        uint log2_shares = uint(min(findMSB(total / fair) + 1, 4));
+        uint first = atomicAdd(state.shares, 1u << log2_shares);
+        for (uint i = 0u; i < 1u << log2_shares; i++) shares[first + i] = FOLDED_GROUP << 8 | log2_shares << 4 | i;
+    }
 }

@@ -1,7 +1,7 @@
 #version 450
 // Writes the bins' lists. A workgroup numbers its block's (splat, bin) pairs in depth order and takes
-// them a thread each, however large or crowded the splats are. Each bin has a set of the threads that
-// hold a pair for it, which ranks them. So no pair is ever sorted, and each reaches memory only once.
+// them a thread each, however large or crowded the splats are. The set of threads that hold a pair for
+// the same bin ranks them. So no pair is ever sorted, and each reaches memory only once.
 #extension GL_EXT_control_flow_attributes : require
 #define STATE_ACCESS readonly
 
@@ -12,50 +12,58 @@ layout(local_size_x = 128) in;
 
 layout(std430, binding = 6) restrict readonly buffer Places { uint places[]; };
 layout(std430, binding = 7) restrict writeonly buffer Entries { uint entries[]; };
+layout(std430, binding = 12) restrict readonly buffer Shares { uint shares[]; };
 
 const uint EACH = 4u;  // splats that a thread brings to a batch
 const uint BATCH = EACH * THREADS;
 
 shared uint next_places[BAND_BINS];
-shared uint holders[THREADS / 32u * BAND_BINS];
-shared uvec2 batch[BATCH];
+// A bin's holders are those in both of two sets, one for each half of its number: a set for every bin
+// would leave room for few workgroups. Steps use the two tables in turn, and clear the other.
+const uint WORDS = THREADS / 32u;
+const uint TABLE = 64u * WORDS;
+shared uint holders[2u * TABLE];
 shared uint first_pairs[BATCH];
 
 // A pair's entry, and its bin's number in the band.
-uvec2 make_pair(uint pair) {
+uvec2 make_pair(uint pair, uint first_splat) {
     uint found = 0u;
     [[unroll]] for (uint stride = BATCH / 2u; stride > 0u; stride /= 2u)
         found += first_pairs[found + stride] <= pair ? stride : 0u;
-    uvec2 splat = batch[found];
+    uvec2 splat = sorted_splat(first_splat + found);
     uvec4 cells = unpack_bounds(splat.x, shift), reach = reach_of(cells);
     uint nth = pair - first_pairs[found], row = uint((float(nth) + 0.5) / float(reach.z));
-    uvec2 bin = reach.xy + uvec2(nth - row * reach.z, row);
+    uvec2 bin = reach.xy + uvec2(nth - row * reach.z, row << row_shift);
     ivec4 in_bin = ivec4(cells - (bin * CELLS).xyxy);
     uint reached = cell_bits(uvec4(max(in_bin.xy, 0), min(in_bin.zw, int(CELLS) - 1)));
     return uvec2(splat.y << ENTRY_SHIFT | reached, (bin.y - rows.x) * grid.x + bin.x);
 }
 
+uint table = 0u;
+
 void add_entry(bool present, uint entry, uint bin) {
-    uint own_word = gl_LocalInvocationID.x / 32u, bit = 1u << (gl_LocalInvocationID.x % 32u);
-    if (present) atomicXor(holders[own_word * BAND_BINS + bin], bit);
+    uint thread = gl_LocalInvocationID.x, own_word = thread / 32u, bit = 1u << (thread % 32u);
+    uvec2 sets = table + uvec2(bin % 32u, 32u + (bin ^ bin / 32u) % 32u) * WORDS;
+    if (present) {
+        atomicOr(holders[sets.x + own_word], bit);
+        atomicOr(holders[sets.y + own_word], bit);
+    }
+    table ^= TABLE;
+    holders[table + thread] = holders[table + THREADS + thread] = 0u;
     barrier();
     uint place = next_places[bin], later = 0u;
-    [[unroll]] for (uint word = 0u; word < THREADS / 32u; word++) {
-        uint set = holders[word * BAND_BINS + bin];
+    [[unroll]] for (uint word = 0u; word < WORDS; word++) {
+        uint set = holders[sets.x + word] & holders[sets.y + word];
         uint before = word < own_word ? 0xffffffffu : word == own_word ? bit - 1u : 0u;
         place += uint(bitCount(set & before));
         later |= set & ~(word == own_word ? before | bit : before);
     }
     barrier();
-    if (present) {
-        atomicXor(holders[own_word * BAND_BINS + bin], bit);
-        if (later == 0u) next_places[bin] = place + 1u;
-        if (place < entry_capacity) entries[place] = entry;
-    }
+    if (present && later == 0u) next_places[bin] = place + 1u;
+    if (present && place < entry_capacity) entries[place] = entry;
 }
 
-void main() {
-    if (!choose_band() || splats.x == splats.y || !frame_is_whole() || round_index >= rounds_needed()) return;
+void fill() {
     uint thread = gl_LocalInvocationID.x, last_bin = (rows.y - rows.x) * grid.x - 1u;
     uvec2 ahead[EACH];
     [[unroll]] for (uint i = 0u; i < EACH; i++) ahead[i] = sorted_splat(splats.x + EACH * thread + i);
@@ -64,7 +72,6 @@ void main() {
     [[unroll]] for (uint i = 0u; i < BAND_BINS / THREADS; i++) {
         uint bin = i * THREADS + thread;
         next_places[bin] = places[first_count() + min(bin, last_bin)] - window_start;
-        [[unroll]] for (uint word = 0u; word < THREADS / 32u; word++) holders[word * BAND_BINS + bin] = 0u;
     }
 
     for (uint first = splats.x; first < splats.y; first += BATCH) {
@@ -72,7 +79,6 @@ void main() {
         [[unroll]] for (uint i = 0u; i < EACH; i++) {
             uint index = first + EACH * thread + i;
             uvec4 reach = reach_of(unpack_bounds(ahead[i].x, shift));
-            batch[EACH * thread + i] = ahead[i];
             before[i] = own_pairs;
             own_pairs += index < splats.y ? reach.z * reach.w : 0u;
             ahead[i] = sorted_splat(index + BATCH);
@@ -84,9 +90,23 @@ void main() {
         // Two at a time, because finding a pair is a long chain of loads.
         for (uint first_pair = 0u; first_pair < pair_count; first_pair += 2u * THREADS) {
             uvec2 numbers = first_pair + thread + uvec2(0u, THREADS);
-            uvec2 one = make_pair(min(numbers.x, pair_count - 1u)), other = make_pair(min(numbers.y, pair_count - 1u));
+            uvec2 one = make_pair(min(numbers.x, pair_count - 1u), first);
+            uvec2 other = make_pair(min(numbers.y, pair_count - 1u), first);
             add_entry(numbers.x < pair_count, one.x, one.y);
             if (first_pair + THREADS < pair_count) add_entry(numbers.y < pair_count, other.x, other.y);
         }
+    }
+}
+
+void main() {
+    if (FOLDED_GROUP >= state.shares || !frame_is_whole() || round_index >= rounds_needed()) return;
+    holders[gl_LocalInvocationID.x] = holders[THREADS + gl_LocalInvocationID.x] = 0u;
+    for (uint index = FOLDED_GROUP; index < state.shares; index += gl_NumWorkGroups.x * gl_NumWorkGroups.y) {
+        uint share = shares[index];
+        choose_band(share >> 8);
+        row_shift = (share >> 4) & 15u;
+        row_phase = share & 15u;
+        fill();
+        barrier();
     }
 }

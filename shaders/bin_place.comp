@@ -13,7 +13,6 @@ layout(std430, binding = 9) restrict writeonly buffer SplitBins { uvec4 split_bi
 
 const uint BINS_AT_ONCE = 8u;
 const uint SHARES = GROUP / BINS_AT_ONCE;
-const uint SHARE_LENGTH = 16u;  // so there are at most 512 blocks
 
 shared uint share_sums[GROUP];
 shared uint list_starts[BINS_AT_ONCE];
@@ -40,8 +39,8 @@ void main() {
     uint bin = FOLDED_GROUP * BINS_AT_ONCE + column;
     uint blocks = bin < bins ? block_count : 0u;
 
-    uint held[SHARE_LENGTH], sum = 0u;
-    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
+    uint held[32], sum = 0u;
+    [[unroll]] for (uint i = 0u; i < 32u; i++) if (i < SHARE_LENGTH) {
         uint block = share * SHARE_LENGTH + i;
         held[i] = block < blocks ? counts[block * bins + bin] : 0u;
         sum += held[i];
@@ -57,7 +56,7 @@ void main() {
     barrier();
 
     place += list_starts[column];
-    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
+    [[unroll]] for (uint i = 0u; i < 32u; i++) if (i < SHARE_LENGTH) {
         uint block = share * SHARE_LENGTH + i;
         if (block < blocks) counts[block * bins + bin] = place;
         place += held[i];

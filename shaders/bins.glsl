@@ -21,7 +21,6 @@ layout(push_constant) uniform Push {
     uint unsplit_length;
 };
 
-const uint PARTIALS = 256u;  // bin-sized images, 16 to a row
 const uint NO_PARTIAL = 0xffffffffu;
 
 struct Job {
@@ -48,6 +47,6 @@ bool frame_is_whole() {
 }
 
 uvec2 bin_origin(uint bin) { return uvec2(bin % bin_grid().x, bin / bin_grid().x) * BIN; }
-ivec2 partial_origin(uint partial) { return ivec2(partial % 16u, partial / 16u) * int(BIN); }
+ivec2 partial_origin(uint partial) { return ivec2(partial % 32u, partial / 32u) * int(BIN); }
 
 #endif

@@ -167,7 +167,7 @@ void load_ahead() {
 
 void pick_entries() {
     uint thread = thread_index(), at = next_entry + PICKS * thread, hits = 0u, added;
-    if (KNOB_A == 0u) load_ahead();
+    load_ahead();
     uint left = queue[min(head + thread, QUEUE - 1u)];
     [[unroll]] for (uint i = 0u; i < PICKS; i++) hits |= (~ahead[i / 4u][i % 4u] & wanted) == 0u ? 1u << i : 0u;
     ivec2 inside = clamp(ivec2(uvec2(first_entry, end_entry) - at), 0, int(PICKS));
@@ -181,7 +181,6 @@ void pick_entries() {
         if ((hits & 1u << i) != 0u) queue[place++] = ahead[i / 4u][i % 4u];
     queued += added;
     next_entry += PICKS * THREADS;
-    if (KNOB_A == 1u) load_ahead();
     tile_barrier();
 }
 
@@ -227,7 +226,6 @@ void main() {
     next_entry = job.first == job.end ? job.end : job.first & ~3u;
     head = queued = 0u;
     wanted = cell_bits((tile_in_bin / CELL).xyxy);
-    if (KNOB_A == 1u) load_ahead();
 
     uvec2 quad = uvec2(thread % THREADS_ACROSS, thread / THREADS_ACROSS);
     vec2 middle = vec2(tile) + 0.5 * vec2(tile_size), corner = 0.5 - 0.5 * vec2(tile_size);

@@ -24,6 +24,8 @@ layout(constant_id = 17) const uint KNOB_A = 0u;
 layout(constant_id = 18) const uint KNOB_B = 0u;
 layout(constant_id = 19) const bool FITTED_CURVE = false;
 layout(constant_id = 20) const uint ROWS = 2u;
+layout(constant_id = 21) const uint PARTIALS = 256u;
+layout(constant_id = 22) const uint SHARE_LENGTH = 16u;
 
 const uint SHADE_COLOUR = 0u;
 const uint SHADE_DEPTH = 1u;

@@ -1,6 +1,6 @@
 #version 450
 // Joins the partial images of split bins, front to back, and reports the frame: what it counted, and
-// any capacity that it needs raised. A workgroup takes a quarter of a bin.
+// any capacity that it needs raised.
 // variants: DEPTH
 #define STATE_ACCESS readonly
 #include "bins.glsl"
@@ -13,7 +13,7 @@ layout(std430, binding = 9) restrict readonly buffer SplitBins { uvec4 split_bin
 layout(binding = 11, rgba16f) restrict readonly uniform image2D partials;
 
 void main() {
-    uint thread = gl_LocalInvocationID.x, split = FOLDED_GROUP / 4u;
+    uint thread = gl_LocalInvocationID.x;
     if (FOLDED_GROUP == 0u && thread == 0u) {
         report_frame(frame_is_whole(), capacity, capacity_limit);
         status.requests[1] = grown(min(state.pairs, entry_limit), entry_capacity, entry_limit);
@@ -22,10 +22,10 @@ void main() {
         status.counters[2] = state.scanned;
         status.counters[3] = state.blended;
     }
-    if (split >= state.split_bins) return;
-    uvec4 bin = split_bins[split];
-    for (uint i = FOLDED_GROUP % 4u * GROUP + thread; i < BIN * BIN; i += 4u * GROUP) {
-        uvec2 in_bin = uvec2(i % BIN, i / BIN);
+    uint pixels = state.split_bins * BIN * BIN;
+    for (uint i = FOLDED_GROUP * GROUP + thread; i < pixels; i += gl_NumWorkGroups.x * gl_NumWorkGroups.y * GROUP) {
+        uvec4 bin = split_bins[i / (BIN * BIN)];
+        uvec2 in_bin = uvec2(i, i / BIN) % BIN;
         vec4 gathered = vec4(0.0, 0.0, 0.0, 1.0);
         for (uint partial = bin.y; partial < bin.y + bin.z; partial++) {
             vec4 behind = imageLoad(partials, partial_origin(partial) + ivec2(in_bin));

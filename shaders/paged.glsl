@@ -7,14 +7,14 @@
 
 #define ELEMENT_SHIFT(bytes) (PAGE_SHIFT - (bytes == 16 ? 4u : bytes == 8 ? 3u : 2u))
 
-// Runs `action(array[index], value)`.
+// Runs `action(array[index], value)`. The min() is for SwiftShader, which takes the page from an inactive lane.
 #define WITH_ELEMENT(action, array, pages, bytes, index, value)                              \
     if (pages == 1u) {                                                                       \
         action(array[0].at[index], value);                                                   \
     } else {                                                                                 \
         for (uint page = 0u; page < pages; page++)                                           \
             if ((index) >> ELEMENT_SHIFT(bytes) == page)                                     \
-                action(array[page].at[(index) & bits_below(ELEMENT_SHIFT(bytes))], value);   \
+                action(array[min(page, pages - 1u)].at[(index) & bits_below(ELEMENT_SHIFT(bytes))], value); \
     }
 #define GET(element, value) value = element
 #define SET(element, value) element = value

@@ -30,7 +30,7 @@ layout(push_constant) uniform Push {
     uint cluster_count;
 };
 
-const float DILATION = 0.3;
+const float DILATION = 0.3;  // in pixels of the output: a lower render scale must not fatten thin splats
 const float MAX_SIGMAS = 3.33;  // where an opaque splat falls to 1/255
 const uint KEY_BITS = 24u;
 
@@ -38,6 +38,7 @@ shared uint kept[GROUP_WORDS];
 shared uint first_slot;
 
 vec2 size;
+float dilation;
 vec2 focal;
 vec2 principal;
 vec4 slope_limits;  // of x/z and y/z: the least in xy, the greatest in zw
@@ -93,8 +94,8 @@ bool project(Splat splat, vec3 p, out Footprint footprint, out float log2_opacit
     vec2 bare = vec2(dot(across, across), dot(down, down));
     vec3 normal = cross(across, down);
     float bare_determinant = dot(normal, normal);
-    float determinant = bare_determinant + DILATION * (bare.x + bare.y + DILATION);
-    vec2 variance = bare + DILATION;
+    float determinant = bare_determinant + dilation * (bare.x + bare.y + dilation);
+    vec2 variance = bare + dilation;
     if (ANTIALIASED && SHADING != SHADE_CENTRES) opacity *= sqrt(bare_determinant / determinant);
 
     log2_opacity = log2(max(opacity, 1e-9));
@@ -128,7 +129,9 @@ void main() {
     uint cluster = FOLDED_GROUP, thread = gl_LocalInvocationID.x;
     if (cluster >= cluster_count) return;
     size = vec2(frame.render_size);
-    vec4 lens = frame.lens * (size / vec2(frame.output_size)).xyxy;
+    vec2 scale = size / vec2(frame.output_size);
+    vec4 lens = frame.lens * scale.xyxy;
+    dilation = SHADING == SHADE_CENTRES ? DILATION : DILATION * scale.x * scale.y;
     focal = lens.xy;
     principal = lens.zw;
     slope_limits = (vec4(-0.15 * size, 1.15 * size) - principal.xyxy) / focal.xyxy;

@@ -11,6 +11,7 @@ layout(std430, binding = 1) restrict STATE_ACCESS buffer State {
     uint pairs;          // (splat, bin) pairs
     uint pairs_wrapped;  // not 0 when they outgrew 32 bits
     uint pairs_placed;
+    uint shares;         // of the filling of bins
     uint jobs[4];        // by class, longest first
     uint partials;
     uint split_bins;

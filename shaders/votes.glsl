@@ -10,9 +10,15 @@ const uint THREADS = gl_WorkGroupSize.x;
 uint thread_index() { return gl_SubgroupInvocationID; }
 void tile_barrier() { subgroupBarrier(); }
 
+// For values below 16. Ballots beat subgroupExclusiveAdd, and tell the compiler that the total is uniform.
 uint sum_before(uint value, out uint total) {
-    total = subgroupAdd(value);
-    return subgroupExclusiveAdd(value);
+    uint sum = total = 0u;
+    [[unroll]] for (uint bit = 0u; bit < 4u; bit++) {
+        uvec4 ballot = subgroupBallot((value & 1u << bit) != 0u);
+        sum += subgroupBallotExclusiveBitCount(ballot) << bit;
+        total += subgroupBallotBitCount(ballot) << bit;
+    }
+    return sum;
 }
 
 uint votes_before(bool vote, out uint total) {

@@ -49,6 +49,8 @@ class Constants:
     knob_b: int = 0
     fitted_curve: bool = False
     rows: int = 2
+    partials: int = 256
+    share_length: int = 16
 
     def words(self) -> tuple[int, ...]:
         return tuple(float_word(v) if isinstance(v, float) else int(v) for v in astuple(self))

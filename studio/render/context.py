@@ -129,7 +129,9 @@ class Context:
             and self.shade != Shade.ELLIPSOIDS
             and self.settings.alpha_cutoff == Settings.alpha_cutoff
             and TUNE.get("poly", 1),
-            knob_a=TUNE.get("a", 0),
+            knob_a=TUNE.get("a", 4096),
+            partials=TUNE.get("partials", 256),
+            share_length=max(TUNE.get("bin_blocks", 512) // 32, 1),
             knob_b=0 if exact else TUNE.get("b", 100),
         )
 

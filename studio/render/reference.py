@@ -21,7 +21,7 @@ from studio.scene.chunks import slices
 from studio.scene.model import Floats, Scene
 from studio.scene.sh import COEFFICIENTS, basis
 
-_BLUR = 0.3  # added to each axis's variance, in squared pixels
+_BLUR = 0.3  # added to each axis's variance, in squared pixels of the output
 _JACOBIAN_MARGIN = 0.15
 _MOST_ALPHA = 0.99
 _OPAQUE = 1e-4
@@ -58,7 +58,8 @@ def render_reference(
         )
     size = camera.width, camera.height
     drawn = camera.scaled_to(*(max(round(side * settings.scale), 1) for side in size))
-    splats = front_to_back(project(scene, drawn, settings))
+    blur = _BLUR * drawn.width * drawn.height / (camera.width * camera.height)
+    splats = front_to_back(project(scene, drawn, settings, blur=blur))
     colours, transmittance = blend(splats, drawn.width, drawn.height, settings.alpha_cutoff, progress)
     if settings.background == "white":
         colours += transmittance[..., None]
@@ -80,12 +81,18 @@ def splats_at_pixel(
 
 
 def project(
-    scene: Scene, camera: Camera, settings: Settings = _DEFAULTS, box: tuple[int, int, int, int] | None = None
+    scene: Scene,
+    camera: Camera,
+    settings: Settings = _DEFAULTS,
+    box: tuple[int, int, int, int] | None = None,
+    blur: float = _BLUR,
 ) -> Projected:
     """In the scene's order. `box` is the part of the image that matters: left, top, right, bottom."""
     box = box or (0, 0, camera.width, camera.height)
     with np.errstate(all="ignore"):  # what overflows is not finite, and is dropped
-        parts = [_project(scene, rows, camera, settings, box) for rows in slices(len(scene)) or [slice(0, 0)]]
+        parts = [
+            _project(scene, rows, camera, settings, box, blur) for rows in slices(len(scene)) or [slice(0, 0)]
+        ]
     return Projected(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Projected)))
 
 
@@ -114,7 +121,7 @@ def blend(
 
 
 def _project(
-    scene: Scene, rows: slice, camera: Camera, settings: Settings, box: tuple[int, ...]
+    scene: Scene, rows: slice, camera: Camera, settings: Settings, box: tuple[int, ...], blur: float
 ) -> Projected:
     camera_from_world = camera.world_from_camera.inverse()
     points = camera_from_world.apply(scene.positions[rows].astype(np.float64))
@@ -125,7 +132,7 @@ def _project(
     # A loose bound spares the rest most of the scene: no splat reaches further than its longest axis.
     steepest = np.max((np.abs(principal - size / 2) + (0.5 + _JACOBIAN_MARGIN) * size) / focal)
     longest = np.exp(reduce(np.maximum, scene.log_scales[rows].T), dtype=np.float64)
-    sigmas = longest * (focal.max() * np.hypot(1, steepest)) / points[:, 2] + np.sqrt(_BLUR)
+    sigmas = longest * (focal.max() * np.hypot(1, steepest)) / points[:, 2] + np.sqrt(blur)
     reach = sigmas[:, None] * np.sqrt(-2 * np.log(settings.alpha_cutoff))
     near = np.flatnonzero((points[:, 2] > camera.near) & _touching(centres, reach, box))
     indices, depths, centres = rows.start + near, points[near, 2:], centres[near]
@@ -140,8 +147,8 @@ def _project(
     )
     xx, xy, yy = (np.einsum("ij,ij->i", a, b) for a, b in ((across, across), (across, down), (down, down)))
     sharp = np.square(np.cross(across, down)).sum(axis=1)  # the determinant, with no cancellation
-    blurred = sharp + _BLUR * (xx + yy + _BLUR)
-    xx, yy = xx + _BLUR, yy + _BLUR
+    blurred = sharp + blur * (xx + yy + blur)
+    xx, yy = xx + blur, yy + blur
 
     opacities = 1 / (1 + np.exp(-scene.opacity_logits[indices], dtype=np.float64))
     if scene.antialiased if settings.antialiased is None else settings.antialiased:

@@ -33,7 +33,7 @@ WEIGHT_UNIT = 256
 
 _ENTRY_CAPACITY, _ROUNDS = Var("bin entries"), Var("rounds")
 _COUNTS, _ENTRIES, _JOBS, _SPLIT_BINS, _PARTIALS = "bin counts", "bin lists", "jobs", "split bins", "partials"
-_PARTIAL_COUNT = 256
+_SHARES = "bin shares"
 _MOST_BLOCKS = 512
 _BAND_BINS = 1024
 _JOB_CLASSES = 4
@@ -49,7 +49,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     bins = across * down
     most_blocks = min(TUNE.get("bin_blocks", _MOST_BLOCKS), context.packed.cluster_count)
     blocks = greatest(least(divide(min(context.page_bytes, _COUNTS_BYTES) // 4, bins), most_blocks), 1)
-    jobs = bins + _PARTIAL_COUNT // 2
+    jobs = bins + constants.partials // 2
     entry_limit = min(context.page_bytes // 4, 1 << 26)
     # Partial images are too coarse for depths, and a splat's weight depends on all those before it.
     unsplit = entry_limit if depth or weights else TUNE.get("unsplit", _UNSPLIT_LENGTH)
@@ -65,7 +65,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     finish = context.pipeline("finish", "finish.comp", *target)
 
     common = (FRAME_BINDING, storage(1, STATE))
-    binning = (*common, storage(5, context.page_names(SORTED, 8)), storage(6, _COUNTS))
+    binning = (*common, storage(5, context.page_names(SORTED, 8)), storage(6, _COUNTS), storage(12, _SHARES))
     placing = (*common, storage(6, _COUNTS), storage(8, _JOBS), storage(9, _SPLIT_BINS))
     drawing = (*common, storage_image(10, DEPTHS if depth else CANVAS), storage_image(11, _PARTIALS))
     weight_pages = context.pages(WEIGHTS, 4, context.splat_count) if weights else ()
@@ -81,11 +81,16 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     shown = Buffer("measured" if depth or weights else SHOWN, 16)
     finishing = (*drawing, storage(9, _SPLIT_BINS), storage(13, STATUS), storage(14, shown.name))
 
-    band_groups = folded(blocks * divide_up(down, divide(_BAND_BINS, across)), limits)
+    bands = blocks * divide_up(down, divide(_BAND_BINS, across))
     tiles = constants.bin**2 // (constants.tile_width * constants.tile_height)
     one_round: tuple[Pass, ...] = (
         Stage("bin"),
-        Dispatch(fill.name, (*binning, storage(7, _ENTRIES)), band_groups, each_round),
+        Dispatch(
+            fill.name,
+            (*binning, storage(7, _ENTRIES)),
+            folded(least(bands * 4, limits.groups**2), limits),
+            each_round,
+        ),
         Barrier(),
         Split(),
         Stage("blend"),
@@ -96,25 +101,26 @@ def tile_parts(context: Context, list_name: str) -> Parts:
         *(Fill(page.name) for page in weight_pages),
         Barrier(),
         Stage("bin"),
-        Dispatch(count.name, binning, band_groups, once),
+        Dispatch(count.name, binning, folded(bands, limits), once),
         Barrier(),
         Dispatch(place.name, placing, folded(divide_up(bins, 8), limits), once),
         Barrier(),
         Repeat(_ROUNDS, one_round),
-        Dispatch(finish.name, finishing, folded(4 * _PARTIAL_COUNT // 2, limits), once),
+        Dispatch(finish.name, finishing, folded(512, limits), once),
     )
     return Parts(
         buffers=(
             Buffer(_COUNTS, blocks * bins * 4),
             Buffer(_ENTRIES, divide_up(_ENTRY_CAPACITY, 4) * 16),
             Buffer(_JOBS, jobs * _JOB_CLASSES * 16),
-            Buffer(_SPLIT_BINS, _PARTIAL_COUNT // 2 * 16),
+            Buffer(_SPLIT_BINS, constants.partials // 2 * 16),
+            Buffer(_SHARES, bands * 16 * 4),
             shown,
             *weight_pages,
         ),
         images=(
             Image(DEPTHS, WIDTH, HEIGHT, Format.R32F) if depth else Image(CANVAS, WIDTH, HEIGHT),
-            Image(_PARTIALS, 16 * constants.bin, _PARTIAL_COUNT // 16 * constants.bin, Format.RGBA16F),
+            Image(_PARTIALS, 32 * constants.bin, constants.partials // 32 * constants.bin, Format.RGBA16F),
         ),
         pipelines=(count, place, fill, blend, finish),
         lists={list_name: passes},

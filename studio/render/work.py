@@ -22,6 +22,8 @@ def stage_bytes(context: Context, block: FrameBlock, counters: Mapping[str, int]
 def count_work(context: Context, block: FrameBlock, counters: Mapping[str, int]) -> dict[str, float]:
     width, height = block.render_size
     tile_pixels = context.constants.tile_width * context.constants.tile_height
+    if context.settings.pipeline != "tiles":  # a rasteriser does not say what it blended
+        return {"visible": counters["visible"]}
     return {
         "visible": counters["visible"],
         "pairs": counters["pairs"],
