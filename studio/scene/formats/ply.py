@@ -66,8 +66,9 @@ def read(ply: PlyFile, progress: Progress) -> Scene:
         sh_dc=floats(DC) if set(DC) <= set(names) else _dc_from_rgb(floats(RGB), records.dtype["red"]),
         sh_rest=floats(rest).reshape(len(records), 3, len(rest) // 3),
         notes=notes,
-        mapping=ply.file,
     )
+    if ply.file.mapped and any(np.may_share_memory(array, records) for array in scene.arrays):
+        scene = replace(scene, mapping=ply.file)
     whole = _view(records, list(names))
     return drop_undrawable(with_comments(scene, ply), progress, whole if set(DC) <= set(names) else None)
 
