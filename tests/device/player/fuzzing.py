@@ -21,7 +21,7 @@ _SPIRV = struct.pack("<5I", 0x07230203, 0x10300, 0, 1, 0)
 _PAIRS = filled("pairs", [3, 0, 0, 0, 9, 0, 1, 1, 5, 2])
 
 
-def every_kind_of_pass():
+def every_kind_of_pass(word=0, constant=1):
     images = (
         p.Binding(0, p.Kind.SAMPLED_IMAGE, ("image",)),
         p.Binding(1, p.Kind.STORAGE_IMAGE, ("half",) * 2),
@@ -37,7 +37,7 @@ def every_kind_of_pass():
         *(p.Draw("shade", images, "target", 3, (1, 2)), p.Draw("shade", images, "half", p.Indirect("pairs"))),
     ]
     lists = {p.LOAD: [p.Fill("items")], p.FRAME: frame, p.READ: [p.Copy("half", p.PIXELS)]}
-    lists |= {p.MIRROR: [p.Fill(p.MIRROR_BLOCKS)], p.PRESENT: [p.Draw("shade", images, p.SURFACE, 3)]}
+    lists |= {p.MIRROR: [p.Fill(p.MIRROR_BLOCKS, word)], p.PRESENT: [p.Draw("shade", images, p.SURFACE, 3)]}
     buffers = [
         *(_PAIRS, p.Buffer("keys", 40, host=True), p.Buffer("indices", 12, host=True)),
         *(p.Buffer("items", greatest(Var("room") * 4, 8)), p.Buffer(p.PIXELS, p.WIDTH * p.HEIGHT * 8)),
@@ -48,7 +48,10 @@ def every_kind_of_pass():
         Limits(1 << 20, 1 << 20, 8, 0, 1, 64, 64, 0, Feature(0)),
         lists,
         buffers,
-        [p.ComputePipeline("kernel", _SPIRV, (1, 2)), p.GraphicsPipeline("shade", _SPIRV, _SPIRV, (3,))],
+        [
+            p.ComputePipeline("kernel", _SPIRV, (constant, 2)),
+            p.GraphicsPipeline("shade", _SPIRV, _SPIRV, (3,)),
+        ],
         [p.Image(name, p.WIDTH, p.HEIGHT, format) for name, format in formats.items()],
         variables=(p.Variable("room", 2, 1000),),
     )
@@ -57,7 +60,8 @@ def every_kind_of_pass():
 class Fuzzer:
     def __init__(self, rig, seed):
         self._rig, self._random = rig, random.Random(seed)
-        self._plan = EncodedPlan(every_kind_of_pass()).data
+        plans = (every_kind_of_pass(), every_kind_of_pass(LOSES_THE_DEVICE), every_kind_of_pass(0, REFUSED))
+        self._plans = [EncodedPlan(plan).data for plan in plans]
         self.sent, self.answers = 0, Counter()
         limits = {"NULL_HEAP_MB": 8, "NULL_NEVER_CRASHES": 1}
         start_by_hand(rig, windowless_app(*SANITIZERS), **driver("null", *SANITIZERS), **limits)
@@ -69,7 +73,7 @@ class Fuzzer:
         for at in pick.choices(busy, k=pick.choice((1, 1, 1, 2, 4))) if busy else ():
             (old,) = struct.unpack_from("<I", data, at)
             near = (old + 1, old - 1, old ^ 1 << pick.randrange(32), pick.randrange(16), pick.getrandbits(32))
-            new = pick.choice((*near, pick.choice(_EDGES), pick.choice((0, REFUSED, LOSES_THE_DEVICE, 0))))
+            new = pick.choice((*near, pick.choice(_EDGES), 0))
             struct.pack_into("<I", data, at, new % 2**32)
         if not keep_length and pick.random() < 0.05:
             data = data[: pick.randrange(len(data) + 1)] + pick.randbytes(pick.choice((0, 1, 4, 64)))
@@ -78,7 +82,8 @@ class Fuzzer:
     def _conversation(self):
         """A valid one but for its plan, or one of its messages."""
         pick = self._random
-        plan = self.mutated(self._plan) if pick.random() < 0.7 else self._plan
+        (plan,) = pick.choices(self._plans, weights=(20, 1, 1))
+        plan = self.mutated(plan) if pick.random() < 0.7 else plan
         deployment = FileHeader().pack() + struct.pack("<I", len(plan)) + plan
         blobs = {b"plan": plan, b"kept": self.mutated(deployment) if pick.random() < 0.2 else deployment}
         names = {digest: m.BlobName(digest, len(data)) for digest, data in blobs.items()}

@@ -9,5 +9,5 @@ def test_the_sanitizers_find_nothing(rig):
         fuzzer.garble()
     assert fuzzer.finish() == ""
     # The inputs reached the executor as well as the parser's refusals.
-    for outcome in ("MALFORMED", "OVER_LIMIT", "STORAGE", "Cost", "Contents", "Sample"):
+    for outcome in ("MALFORMED", "OVER_LIMIT", "DEVICE_LOST", "BAD_SHADERS", "Cost", "Contents", "Sample"):
         assert fuzzer.answers[outcome] >= 5, fuzzer.answers
