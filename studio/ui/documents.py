@@ -20,7 +20,8 @@ from studio.project.model import Project
 from studio.project.open import open_project
 from studio.ui import opening, widgets
 from studio.ui.preferences import SAMPLE, Preferences, Source
-from studio.ui.workspace import Notice, Workspace, World
+from studio.ui.workspace import Notice, Workspace
+from studio.ui.world import World
 
 AUTOSAVE_MS = 1000
 Then = Callable[[], object]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import partial
 
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from device.limits import ONEPLUS_12R
 from studio.render.settings import Settings
-from studio.ui.widgets import Choice, NumberBox, Section, button, plain_tip
+from studio.ui.widgets import Choice, NumberBox, Section, button, label, plain_tip
 from studio.ui.workspace import Workspace
 
 # By field of Settings: its section, label, tooltip, and choices or (lowest, highest, step, decimals).
@@ -71,12 +71,12 @@ class RenderPanel(QWidget):
             signal = field.chosen if isinstance(field, Choice) else field.edited
             signal.connect(partial(self._change, name, caption))
             field.setToolTip(plain_tip(tip))
-            sections[title].form.addRow(caption, field)
+            sections[title].form.addRow(self._caption(caption), field)
             self.fields[name] = field
         tip = "Build the phone's plan on this computer. Its timings are still this computer's"
         self.limits = Choice({None: "This GPU's own", ONEPLUS_12R: "OnePlus 12R's"}, tip)
         self.limits.chosen.connect(workspace.set_limits)
-        sections["Method"].form.addRow("Limits", self.limits)
+        sections["Method"].form.addRow(self._caption("Limits"), self.limits)
         self.defaults = button("Back to the defaults", self._reset)
         layout = QVBoxLayout(self)
         for part in (*sections.values(), self.defaults):
@@ -84,6 +84,14 @@ class RenderPanel(QWidget):
         layout.addStretch()
         workspace.project_changed.connect(self._show)
         self._show()
+
+    def _caption(self, text: str) -> QLabel:
+        """As wide as the widest, so that the fields of all sections line up."""
+        made = label(text)
+        made.setMinimumWidth(
+            max(self.fontMetrics().horizontalAdvance(field[1]) for field in _FIELDS.values())
+        )
+        return made
 
     def _change(self, name: str, caption: str, value: object) -> None:
         merge = name if isinstance(self.fields[name], NumberBox) else None

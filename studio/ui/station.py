@@ -10,13 +10,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from device.errors import UserError
 from device.interface import Device
 from device.limits import Limits
 from device.progress import Progress
-from studio.cameras.model import Camera
+from studio.cameras.model import Camera, Pose
 from studio.render.settings import Settings
 from studio.scene.model import Scene
 from studio.ui.jobs import Job, Jobs, Lane
@@ -37,6 +38,7 @@ SHRINKS = (1, 2, 3, 4, 6)
 SMALLEST_DRAFT = 96
 PROFILE_BATCH_S = 0.03
 MEMORY_INTERVAL_S = 1.0
+_BLIND = Camera("", Pose(np.eye(3), np.zeros(3)), 16, 16, 8, 8, 16, 16, near=1e30)
 
 
 @dataclass(frozen=True)
@@ -122,11 +124,13 @@ class Station(QObject):
         self.draw(self._camera)
         self.changed.emit()
 
-    def draw(self, camera: Camera | None) -> None:
+    def draw(self, camera: Camera | None, at_rest: bool = False) -> None:
+        """At once or, if `at_rest`, when no other camera has followed for a moment."""
+        at_rest |= self.slow
         self._camera = camera
-        self._due = "quick" if camera and not self.slow else None
+        self._due = "quick" if camera and not at_rest else None
         self._settle.stop()
-        if camera and self.slow:
+        if camera and at_rest:
             self._settle.start(SETTLE_MS)
         self._advance()
 
@@ -297,7 +301,11 @@ class Station(QObject):
         return renderer
 
     def _load(self, load: Load, progress: Progress) -> str:
-        return self._hold(load, progress).device.name
+        renderer = self._hold(load, progress)
+        # A driver may compile its pipelines in their first frame, which would pass for the frame's own time.
+        progress("Preparing the shaders", 0)
+        renderer.render(_BLIND)
+        return renderer.device.name
 
     def _draw(self, load: Load, camera: Camera, shrink: int, progress: Progress) -> Picture:
         renderer = self._hold(load, progress)

@@ -100,6 +100,7 @@ class StatusBar(QStatusBar):
             reduced = comparison.reference == PHOTO and not comparison.photo.whole
             figures.append(f"{likeness.psnr:.2f} dB{against}" + f" at {size.width} × {size.height}" * reduced)
             figures += [] if likeness.ssim is None else [f"{likeness.ssim:.3f} SSIM"]
+            figures += ["fitted pose"] * (comparison.reference == PHOTO and size.fitted)
         if measurement := self._measured.get(device):
             if (visible := measurement.timing.counters.get("visible")) is not None:
                 figures.append(f"{visible:,} visible")

@@ -28,11 +28,18 @@ QMainWindow::separator:hover {{ background: {ACCENT}; }}
 QMenuBar {{ background: {PANEL}; padding: 1px 4px; }}
 QMenuBar::item {{ padding: 3px 8px; border-radius: 4px; }}
 QMenuBar::item:selected {{ background: {RAISED}; }}
+QMenu {{ background: {RAISED}; border: 1px solid {LINE}; padding: 3px; }}
+QMenu::item {{ padding: 3px 22px 3px 8px; border-radius: 3px; }}
+QMenu::item:selected {{ background: {SELECTED}; }}
+QMenu::item:disabled {{ color: {DISABLED}; }}
+QMenu::separator {{ background: {LINE}; height: 1px; margin: 3px 4px; }}
 QToolBar {{ background: {PANEL}; border: 0; border-bottom: 1px solid {BASE}; padding: 3px; spacing: 2px; }}
 QToolBar::separator {{ background: {LINE}; width: 1px; margin: 4px 6px; }}
-QToolBar QToolButton {{ border: 0; border-radius: 4px; padding: 4px 5px; }}
-QToolBar QToolButton:hover {{ background: {RAISED}; }}
-QToolBar QToolButton:checked, QToolBar QToolButton:pressed {{ background: {SELECTED}; }}
+QToolButton[autoRaise="true"] {{ border: 0; border-radius: 4px; padding: 3px; }}
+QToolButton[autoRaise="true"]:hover {{ background: {RAISED}; }}
+QToolButton[autoRaise="true"]:checked, QToolButton[autoRaise="true"]:pressed {{ background: {SELECTED}; }}
+QToolButton::menu-indicator {{ width: 0; }}
+QToolBar > QToolButton[autoRaise="true"] {{ padding: 4px 5px; }}
 QDockWidget {{ color: {MUTED}; }}
 QDockWidget::title {{ background: {PANEL}; padding: 5px 8px; }}
 QTabBar {{ qproperty-drawBase: 0; }}
@@ -46,6 +53,8 @@ QPushButton[primary="true"] {{ background: #2f6fbe; border-color: #2f6fbe; color
 QPushButton[primary="true"]:hover {{ background: #3b7fd3; }}
 QPushButton:disabled {{ background: {PANEL}; border-color: {RAISED}; color: {DISABLED}; }}
 QComboBox {{ combobox-popup: 0; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QCheckBox::indicator:unchecked {{ background: {BASE}; border: 1px solid {DISABLED}; margin: 1px; }}
 QHeaderView::section {{
     background: {PANEL}; color: {MUTED}; border: 0; border-bottom: 1px solid {LINE}; padding: 3px 6px;
 }}

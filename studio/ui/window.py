@@ -17,6 +17,19 @@ Area = Qt.DockWidgetArea
 FIRST_SIZE = QSize(1680, 1020)
 
 
+class _Scrolling(QScrollArea):
+    """Up and down only: its dock is never narrower than the panel needs."""
+
+    def __init__(self, panel: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self._panel = panel
+        self.setWidget(panel)
+
+    def minimumSizeHint(self) -> QSize:
+        width = self._panel.minimumSizeHint().width() + self.verticalScrollBar().sizeHint().width()
+        return QSize(width, super().minimumSizeHint().height())
+
+
 class MainWindow(QMainWindow):
     dropped = Signal(list)  # of Path
     closing = Signal()
@@ -37,7 +50,6 @@ class MainWindow(QMainWindow):
         option = self.DockOption
         self.setDockOptions(option.AllowTabbedDocks | option.AllowNestedDocks | option.GroupedDragging)
         self.setTabPosition(Area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
-        self.setCorner(Qt.Corner.BottomRightCorner, Area.RightDockWidgetArea)
         starting = label("Starting Splatscope…", muted=True, wrap=True)
         starting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setCentralWidget(starting)
@@ -51,12 +63,9 @@ class MainWindow(QMainWindow):
 
     def add_dock(self, title: str, panel: QWidget, area: Area, scrolls: bool = False) -> None:
         """Docks in one area become tabs."""
-        if scrolls:
-            panel, inner = QScrollArea(widgetResizable=True), panel
-            panel.setWidget(inner)
         dock = QDockWidget(title, self)
         dock.setObjectName(title)
-        dock.setWidget(panel)
+        dock.setWidget(_Scrolling(panel) if scrolls else panel)
         neighbours = [other for other in self.docks.values() if self.dockWidgetArea(other) == area]
         self.addDockWidget(area, dock)
         if neighbours:

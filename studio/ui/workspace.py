@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
@@ -16,58 +15,22 @@ from device.progress import Progress
 from studio.cameras.model import Camera, Doubles
 from studio.scene.model import Scene
 from studio.ui.jobs import Jobs
-from studio.ui.pictures import Pixels, view_key
+from studio.ui.pictures import view_key
 from studio.ui.station import Load, Station
+from studio.ui.world import World
 
 if TYPE_CHECKING:
     from studio.project.model import Project
-    from studio.scene.framing import Bounds
 
 UNDO_STEPS = 200
 PROJECT_JOBS = ("world", "cameras", "check", "align", "score", "second")
 """The keys of the jobs whose results would not fit another project."""
-LANDMARKS = 40_000
-OPENING_SIZE = (1280, 960)
 
 
 def open_local_device(progress: Progress) -> Device:
     from device.local.executor import LocalDevice
 
     return LocalDevice()
-
-
-@dataclass(frozen=True, eq=False)
-class World:
-    """A project's scene as edited, and what is needed to move around in it."""
-
-    original: Scene
-    scene: Scene
-    bounds: Bounds
-    up: Doubles
-    overview: Camera
-    landmarks: Doubles
-    """The positions of a sample of the splats that are not faint."""
-    colours: Pixels
-    """(n, 3): theirs, from any direction."""
-
-    @staticmethod
-    def of(project: Project, progress: Progress, original: Scene | None = None) -> World:
-        """Slow: reads the scene's file, unless `original` is given."""
-        from studio.scene.framing import opening_camera, robust_bounds, up_direction
-        from studio.scene.read import read_scene
-        from studio.scene.sh import SH_C0
-
-        if original is None:
-            original = read_scene(project.scene_path, progress)
-        scene = project.edits.apply(original, progress)
-        up = up_direction(scene, project.cameras)
-        sample = scene.take(slice(None, None, max(1, len(scene) // LANDMARKS)))
-        sample = sample.take(sample.opacities > 0.2)
-        colours = (255 * np.clip(0.5 + SH_C0 * sample.sh_dc, 0, 1)).astype(np.uint8)
-        overview = opening_camera(scene, *OPENING_SIZE, up)
-        return World(
-            original, scene, robust_bounds(scene), up, overview, sample.positions.astype(float), colours
-        )
 
 
 @dataclass(frozen=True)
@@ -214,6 +177,8 @@ class Workspace(QObject):
                 ended=self._offer_world,
                 key="world",
             )
+        elif before and before.file_cameras is not project.file_cameras:
+            self._follow_up(project)
         at_view = self.at_view
         self.view = self._successor(project)
         if at_view and self.view:
@@ -299,6 +264,19 @@ class Workspace(QObject):
         named = next((camera for camera in project.cameras if camera.name == name), None)
         alike = (c for c in project.cameras if c.photo == self.view.photo and view_key(c) == key)
         return named or next(alike, None)
+
+    def _follow_up(self, project: Project) -> None:
+        """The cameras say which way is up, so repairing them can turn it over."""
+        world = self.world
+        if world is None or self.load is None:
+            return
+
+        def take(turned: World) -> None:
+            if turned is not world and self.world is world:
+                self.world = turned
+                self.scene_changed.emit()
+
+        self.jobs.start("", lambda progress: world.held_by(project.cameras), take, key="up", quiet=True)
 
     def _set_world(self, project: Project, world: World) -> None:
         self.world, self._world_of, self._instead = world, project, None

@@ -14,7 +14,8 @@ from studio.project.open import open_project
 from studio.render.reference import render_reference
 from studio.scene.write import write_scene
 from studio.ui import widgets
-from studio.ui.workspace import Workspace, World
+from studio.ui.workspace import Workspace
+from studio.ui.world import World
 from tests.scenes import random_scene
 from tests.ui.driver import Driver
 

@@ -92,7 +92,7 @@ class PhoneStation(Station):
                 seen.add(step)
                 self._jobs.post(partial(self._note_step, step))
 
-        return self._watched(partial(super()._load, load, stepping))
+        return self._watched(partial(self._hold, load, stepping)).device.name
 
     def _hold(self, load: Load, progress: Progress) -> Renderer:
         self._opened(progress)

@@ -24,14 +24,14 @@ from studio.ui import theme
 from studio.ui.pictures import Picture
 from studio.ui.poses.pairs import PointPairs
 from studio.ui.stage import marks, painting
-from studio.ui.stage.comparison import LOCAL, PHONE, PHOTO, SIDE_BY_SIDE, Comparison
+from studio.ui.stage.comparison import LOCAL, PHOTO, SIDE_BY_SIDE, Comparison
 from studio.ui.stage.geometry import fraction_of, point_at, split
 from studio.ui.stage.tools import Button, Drag, Hit, Modifier, Tool
 
 CLICK_REACH = 4
 WIPE_REACH = 9
 FLICKER_MS = 450
-FRUSTUM_RADII = 0.12
+FRUSTUM_RADII = 0.08
 
 
 class Canvas(QWidget):
@@ -83,7 +83,7 @@ class Canvas(QWidget):
         if picture is None:
             return None
         zoom = self._comparison.zoom
-        zoom = replace(zoom, factor=1.0) if self._mirrors(source) else zoom
+        zoom = replace(zoom, factor=1.0) if self._comparison.mirrors(source) else zoom
         return zoom.place(pane, picture.camera.width, picture.camera.height)
 
     def hit(self, position: QPointF) -> Hit | None:
@@ -129,7 +129,7 @@ class Canvas(QWidget):
         self._drag, self._dragging = None, False
         if hit is None:
             return
-        if self._mirrors(hit.source):
+        if self._comparison.mirrors(hit.source):
             self._touch(hit, event.modifiers())
         elif self._on_wipe(hit):
             seen = hit.placed.intersected(hit.pane)
@@ -161,14 +161,14 @@ class Canvas(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         hit = self.hit(event.position())
-        if hit and self._mirrors(hit.source):
+        if hit and self._comparison.mirrors(hit.source):
             self.mousePressEvent(event)
         elif hit:
             self.tool.double_click(hit)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         hit = self.hit(event.position())
-        if hit and not self._pressed and not self._mirrors(hit.source):
+        if hit and not self._pressed and not self._comparison.mirrors(hit.source):
             self.tool.wheel(hit, event.angleDelta().y() / 120, event.modifiers())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -220,12 +220,9 @@ class Canvas(QWidget):
             return Qt.CursorShape.ArrowCursor
         if self._workspace.picking:
             return Qt.CursorShape.CrossCursor
-        if self._lit is not None or self._mirrors(hit.source):
+        if self._lit is not None or self._comparison.mirrors(hit.source):
             return Qt.CursorShape.PointingHandCursor
         return Qt.CursorShape.SplitHCursor if self._on_wipe(hit) else self.tool.cursor
-
-    def _mirrors(self, source: str) -> bool:
-        return source == PHONE and self._comparison.mode == SIDE_BY_SIDE
 
     def _on_wipe(self, hit: Hit) -> bool:
         seen = hit.placed.intersected(hit.pane)

@@ -150,7 +150,10 @@ class Comparison(QObject):
     def picture(self, source: str) -> Picture | None:
         if source == PHOTO:
             return self.photo.picture
-        return self.mirror if source == PHONE and self.mode == SIDE_BY_SIDE else self.renders.get(source)
+        return self.mirror if self.mirrors(source) else self.renders.get(source)
+
+    def mirrors(self, source: str) -> bool:
+        return source == PHONE and self.mode == SIDE_BY_SIDE
 
     def set_mode(self, mode: str) -> None:
         self.mode = mode
@@ -188,12 +191,12 @@ class Comparison(QObject):
         target = self.target
         for source, station in self.stations.items():
             # Beside the others the phone shows its mirror, and draws exact pixels only to be scored.
-            mirrored = source == PHONE and self.mode == SIDE_BY_SIDE and not self.on_photo
-            camera = target if source in self.shown and not mirrored else None
+            mirrored = self.mirrors(source)
+            camera = target if source in self.shown and (self.on_photo or not mirrored) else None
             key = camera and (view_key(camera), camera.name, camera.width, camera.height)
             if key != self._asked.get(source):
                 self._asked[source] = key
-                station.draw(camera)
+                station.draw(camera, at_rest=mirrored)
         self._sketcher.follow(target if LOCAL in self.shown else None)
         self._compare()
         self.changed.emit()

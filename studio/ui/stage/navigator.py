@@ -13,7 +13,8 @@ from studio.cameras.edit import nearest_camera
 from studio.cameras.model import Camera, Pose
 from studio.scene.framing import near_plane
 from studio.ui.stage.navigation import depth_towards, freed, moved, turned
-from studio.ui.workspace import Workspace, World
+from studio.ui.workspace import Workspace
+from studio.ui.world import World
 
 Key = Qt.Key
 FLIGHT = {

@@ -89,8 +89,10 @@ def paint_caption(painter: QPainter, pane: QRectF, title: str, detail: str, scor
 
 
 def paint_message(painter: QPainter, pane: QRectF, text: str, over_picture: bool) -> None:
-    flags = int(Align.AlignCenter) | int(Qt.TextFlag.TextWordWrap)
-    room = pane.adjusted(20, 0, -20, 0)
+    """A list is ranged left, and anything else is centred."""
+    flags = int(Align.AlignLeft if "\n" in text else Align.AlignCenter) | int(Qt.TextFlag.TextWordWrap)
+    room = painter.boundingRect(pane.adjusted(16, 0, -16, 0), flags, text).adjusted(0, 0, 2, 0)
+    room.moveCenter(pane.center())
     if over_picture:
         painter.fillRect(pane, QColor(0, 0, 0, 170))
     painter.setPen(QColor(theme.TEXT if over_picture else theme.MUTED))
@@ -163,7 +165,10 @@ def message_text(comparison: Comparison, source: str) -> str:
         steps = [*station.steps, *["Drawing the first frame"] * station.ready]
         *done, current = steps or ["Connecting" if source == PHONE else "Loading the scene"]
         waiting = "\n".join([*(f"✓ {step}" for step in done), f"{current}…"])
-        return station.problem or ("" if picture else waiting)
+        if station.problem or picture is None:
+            return station.problem or waiting
+        unseen = picture.timing and picture.timing.counters.get("visible") == 0
+        return "No splat is in view. Press F to see the whole scene." if unseen else ""
     if picture or comparison.photo.loading:
         return ""
     return comparison.photo.problem or ("This view has no photo." if view else "Choose a view in the list.")

@@ -11,7 +11,8 @@ from studio.cameras.edit import frustum_corners
 from studio.cameras.model import Camera
 from studio.ui.pictures import Picture, view_key
 from studio.ui.stage.navigation import depth_towards
-from studio.ui.workspace import Workspace, World
+from studio.ui.workspace import Workspace
+from studio.ui.world import World
 
 DOTTED, WARPED = "dotted", "warped"
 _SIDE = 280

@@ -12,7 +12,7 @@ from studio.ui.commands import action
 from studio.ui.poses.editor import PoseEditor
 from studio.ui.poses.pairs import PointPairs
 from studio.ui.stage.canvas import Canvas
-from studio.ui.stage.comparison import MODES, PHONE, PHOTO, SIDE_BY_SIDE, SOURCES, Comparison
+from studio.ui.stage.comparison import MODES, PHOTO, SIDE_BY_SIDE, SOURCES, Comparison
 from studio.ui.stage.geometry import Zoom
 from studio.ui.stage.navigator import Navigator
 from studio.ui.stage.pose_tools import Align, MatchPoints
@@ -191,7 +191,7 @@ class Stage(QWidget):
 
     def _show_under_pointer(self, hit: Hit | None) -> None:
         comparison = self._comparison
-        mirrored = hit is not None and hit.source == PHONE and comparison.mode == SIDE_BY_SIDE
+        mirrored = hit is not None and comparison.mirrors(hit.source)
         self.hint.setText(_MIRROR_HINT if mirrored else self.canvas.tool.hint)
         parts = []
         if hit and hit.inside and not mirrored and (hit.source == PHOTO or not comparison.drafting):
