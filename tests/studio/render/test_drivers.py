@@ -5,7 +5,6 @@ A driver reads its settings once, so each case is a process: this file, run as a
 
 import json
 import os
-import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +20,6 @@ from tests.needs import missing
 
 ROOT = Path(__file__).parents[3]
 SWIFTSHADER = Path("/usr/lib/chromium/vk_swiftshader_icd.json")  # from Debian's chromium-common
-NEWER_LAVAPIPE = ROOT / f".rig/lavapipe/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json"
 
 
 def report():
@@ -29,6 +27,10 @@ def report():
         ways = {name_of(each): (each, ONEPLUS_12R) for each in candidates(device.limits.within(ONEPLUS_12R))}
         if device.name.startswith("llvmpipe"):
             ways["tiles/gpu/subgroup"] = Settings(variant="subgroup"), None
+        if device.limits.subgroup_size == 16:
+            # At this width lavapipe crashes compiling the blender for any triangle, in Mesa 22 and 26 alike.
+            ways = {name: way for name, way in ways.items() if name.startswith("tiles")}
+            ways["tiles/cpu/baseline"] = Settings(sort="cpu", variant="baseline"), ONEPLUS_12R
         faults = {name: self_test(device, *way).reason for name, way in ways.items()}
     return {"lanes": device.limits.subgroup_size, "faults": faults, "validation": device.validation_messages}
 
@@ -51,18 +53,17 @@ def report_on(gpu, manifest=None, **variables):
     return found
 
 
-# Mesa 22's rasteriser crashes on any triangle at 16 lanes.
-@pytest.mark.parametrize(("lanes", "manifest"), [(4, None), (8, None), (16, NEWER_LAVAPIPE)])
-def test_every_variant_on_lavapipe(device, lanes, manifest):
+@pytest.mark.parametrize("lanes", [4, 8, 16])
+def test_every_variant_on_lavapipe(device, lanes):
     found = report_on(
         "llvmpipe",
-        manifest,
         LP_NATIVE_VECTOR_WIDTH=str(32 * lanes),
         # Shaders compiled for one width must not be served to another.
         MESA_SHADER_CACHE_DIR=str(Path(os.environ["MESA_SHADER_CACHE_DIR"], f"lanes-{lanes}")),
     )
     assert found["lanes"] == lanes
-    assert found["faults"].keys() > {name_of(each) for each in candidates(ONEPLUS_12R)}
+    phone = {name_of(each) for each in candidates(ONEPLUS_12R) if lanes < 16 or each.pipeline == "tiles"}
+    assert found["faults"].keys() > phone
 
 
 def test_the_baseline_on_swiftshader(device):

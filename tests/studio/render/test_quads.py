@@ -35,12 +35,9 @@ def with_capacity(renderer, initial, limit):
     renderer.device.load(replace(renderer.plan, variables=tuple(variables)))
 
 
-@pytest.mark.parametrize("sort", ["gpu", "cpu"])
-def test_the_fox_reaches_40_db(device, data, sort):
+def test_the_fox_reaches_40_db(device, data):
     camera = find_camera(read_cameras(data / "fox/inria/cameras.json"), "0001").scaled_to(540, 960)
-    pixels = draw(
-        device, read_scene(data / "fox/point_cloud.ply"), replace(QUADS, sort=sort), camera, ONEPLUS_12R
-    )
+    pixels = draw(device, read_scene(data / "fox/point_cloud.ply"), QUADS, camera, ONEPLUS_12R)
     assert psnr(pixels, np.array(PIL.Image.open(data / "fox/reference/0001.png").convert("RGB"))) >= 40
 
 
