@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -136,6 +137,20 @@ class Link:
     def ask(self, message: Record, kind: type[_R], tail: bytes | memoryview = b"") -> tuple[_R, bytes]:
         self.send(message, tail)
         return self.answer(kind)
+
+    def ask_each(self, messages: Sequence[Record], kind: type[_R]) -> list[tuple[_R, bytes]]:
+        """With one round trip for them all."""
+        for message in messages:
+            self.send(message)
+        answers, failures = [], []
+        for _ in messages:
+            try:
+                answers.append(self.answer(kind))
+            except PlayerError as failure:  # the later answers still come, and must be taken
+                failures.append(failure)
+        if failures:
+            raise failures[0]
+        return answers
 
     def answer(self, kind: type[_R]) -> tuple[_R, bytes]:
         try:

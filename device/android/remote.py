@@ -83,17 +83,23 @@ class PhoneDevice(Device):
 
     def run(self, block: FrameBlock, lists: Sequence[str], profile: bool = True) -> Timing:
         """Pauses the live view until the next `poll`."""
+        return self.run_each([block], lists, profile)[0]
+
+    def run_each(
+        self, blocks: Sequence[FrameBlock], lists: Sequence[str], profile: bool = True
+    ) -> list[Timing]:
+        """Back to back, so that the GPU does not idle and clock down during the link's round trips."""
         plan = self._loaded()
         if not 0 < len(lists) <= m.MAX_RUN_LISTS or not set(lists) <= set(plan.lists):
             raise DeviceError(
                 f"{list(lists)} is not 1 to {m.MAX_RUN_LISTS} of the plan's lists, {plan.lists}."
             )
         indices = (*map(plan.lists.index, lists), *[0] * (m.MAX_RUN_LISTS - len(lists)))
-        run = m.Run(block.pack(), profile, len(lists), indices)
+        runs = [m.Run(block.pack(), profile, len(lists), indices) for block in blocks]
         self._paused, self._last_run = True, None
-        cost, _ = self._session.call(lambda link: link.ask(run, m.Cost))
-        self._last_run = run
-        return timing_of(cost, plan, tuple(lists))
+        costs = self._session.call(lambda link: link.ask_each(runs, m.Cost))
+        self._last_run = runs[-1] if runs else None
+        return [timing_of(cost, plan, tuple(lists)) for cost, _ in costs]
 
     def read(self, buffer: str) -> bytes:
         plan = self._loaded()
@@ -213,15 +219,5 @@ def _load(link: Link, plan: EncodedPlan, progress: Progress) -> None:
 
 def _read(link: Link, resource: int) -> bytes:
     contents, first = link.ask(m.Read(resource, 0), m.Contents)
-    offsets = range(m.CHUNK_BYTES, contents.total, m.CHUNK_BYTES)
-    for offset in offsets:  # all at once, so that the link never waits for a round trip
-        link.send(m.Read(resource, offset))
-    pieces, failure = [first], None
-    for _ in offsets:
-        try:
-            pieces.append(link.answer(m.Contents)[1])
-        except PlayerError as error:
-            failure = error
-    if failure:
-        raise failure
-    return b"".join(pieces)
+    reads = [m.Read(resource, offset) for offset in range(m.CHUNK_BYTES, contents.total, m.CHUNK_BYTES)]
+    return b"".join([first, *(piece for _, piece in link.ask_each(reads, m.Contents))])

@@ -51,7 +51,8 @@ def test_a_variable_grows_up_to_its_limit(phone):
     assert words(phone, "items") == [0, 1, 2, 3, 4]
     assert words(phone, STATUS)[8] == 42
     with pytest.raises(DeviceError, match="needs 6 for 'room'"):
-        phone.run(block_of(6), [FRAME])
+        phone.run_each([block_of(6), block_of(3)], [FRAME])
+    assert len(phone.run_each([block_of(5), block_of(2)], [FRAME])) == 2
     assert phone.run(block_of(4), [FRAME], profile=False).gpu_ms is None
 
 
