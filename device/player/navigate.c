@@ -37,7 +37,8 @@ static void move(struct camera *c, vec3 along_axes) {
 static void fly(struct camera *c, const struct navigation *n, const struct gesture *g, float focal) {
     // What is under the finger stays under it.
     if (g->swipe[0] || g->swipe[1]) turn(c, n, g->swipe[0] / focal, g->swipe[1] / focal, c->eye);
-    if (g->pinch) c->zoom *= clamp(g->pinch, focal > WIDEST ? WIDEST / focal : 1, focal < LONGEST ? LONGEST / focal : 1);
+    float least = focal > WIDEST ? WIDEST / focal : 1, most = focal < LONGEST ? LONGEST / focal : 1;
+    if (g->pinch) c->zoom *= clamp(g->pinch, least, most);
     float reach = n->scene_size * n->speed;
     move(c, times((vec3){g->pan[0] / focal / 2, g->pan[1] / focal / 2, g->held * HOLD_PER_SECOND}, -reach));
     c->glide = add(c->glide, times((vec3){(float)g->side, 0, g->double_tap}, STEP * reach));
@@ -57,8 +58,9 @@ static void orbit(struct camera *c, const struct navigation *n, const struct ges
     move(c, (vec3){-g->pan[0] * away / focal, -g->pan[1] * away / focal, -g->held * HOLD_PER_SECOND * reach});
     // The model goes the tap's way, and a step towards it covers only part of what is left.
     c->glide.x -= (float)g->side * STEP * reach;
-    float left = dot(minus(n->pivot, c->eye), c->forward) - c->glide.z;
-    if (g->double_tap) c->glide.z += (left > 0 ? clamp(left - nearest, 0, left) : away) * clamp(2 * STEP * n->speed, 0, 0.8f);
+    float ahead = dot(minus(n->pivot, c->eye), c->forward) - c->glide.z;
+    float room = ahead > 0 ? clamp(ahead - nearest, 0, ahead) : away;
+    if (g->double_tap) c->glide.z += room * clamp(2 * STEP * n->speed, 0, 0.8f);
 }
 
 bool camera_follow(struct camera *c, const struct navigation *n, const struct gesture *g, float focal) {

@@ -67,9 +67,9 @@ static bool create_semaphore(Gpu *gpu, VkSemaphore *semaphore, Error *error) {
 static bool adopt_images(Swapchain *s, Gpu *gpu, Error *error) {
     VkImage images[MOST_IMAGES];
     uint32_t count = 0;
-    TRY(gpu_check(vkGetSwapchainImagesKHR(gpu->device, s->handle, &count, NULL), "counting the window's images", error));
+    TRY(gpu_check(vkGetSwapchainImagesKHR(gpu->device, s->handle, &count, NULL), "counting the images", error));
     count = MIN(count, MOST_IMAGES);
-    TRY(gpu_check(vkGetSwapchainImagesKHR(gpu->device, s->handle, &count, images), "getting the window's images", error));
+    TRY(gpu_check(vkGetSwapchainImagesKHR(gpu->device, s->handle, &count, images), "getting the images", error));
     s->image_count = count;
     for (uint32_t i = 0; i < count; i++) {
         VkImageViewCreateInfo info = {

@@ -63,7 +63,8 @@ int ALooper_addFd(ALooper *looper, int fd, int ident, int events, ALooper_callba
 
 int ALooper_removeFd(ALooper *looper, int fd) { return looper->fd == fd && (looper->fd = -1); }
 
-void AInputQueue_attachLooper(AInputQueue *queue, ALooper *looper, int ident, ALooper_callbackFunc callback, void *data) {
+void AInputQueue_attachLooper(AInputQueue *queue, ALooper *looper, int ident, ALooper_callbackFunc callback,
+                              void *data) {
     *queue = (AInputQueue){callback, data, NULL};
 }
 
@@ -146,7 +147,7 @@ static jobject pop_frame(JNIEnv *env, jobject kept) { return kept; }
 static jboolean has_exception(JNIEnv *env) { return JNI_FALSE; }
 static void clear_exception(JNIEnv *env) {}
 static jclass find_class(JNIEnv *env, const char *name) { return strcmp(name, "android/widget/Toast") ? NULL : env; }
-static jmethodID method(JNIEnv *env, jclass class, const char *name, const char *signature) { return (void *)signature; }
+static jmethodID method(JNIEnv *env, jclass class, const char *name, const char *types) { return (void *)types; }
 static jstring string(JNIEnv *env, const char *text) { return (void *)text; }
 
 static jobject make_text(JNIEnv *env, jclass class, jmethodID id, ...) {

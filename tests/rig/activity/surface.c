@@ -29,7 +29,8 @@ static VkResult add_extension(VkResult result, const char *name, uint32_t room, 
 
 static VkResult EnumerateInstanceExtensionProperties(const char *layer, uint32_t *count, VkExtensionProperties *list) {
     uint32_t room = list ? *count : 0;
-    PFN_vkEnumerateInstanceExtensionProperties real = (void *)real_lookup(NULL, "vkEnumerateInstanceExtensionProperties");
+    PFN_vkEnumerateInstanceExtensionProperties real =
+        (void *)real_lookup(NULL, "vkEnumerateInstanceExtensionProperties");
     return add_extension(real(layer, count, list), "VK_KHR_android_surface", room, count, list);
 }
 
