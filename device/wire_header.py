@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import get_args
 
-from device import plan, wire, wire_messages, wire_plan
+from device import plan, wire, wire_messages, wire_plan, wire_tables
 from device.formula import Operator
 from device.limits import Feature
 from device.wire import RECORDS, Record
@@ -16,9 +16,9 @@ _ENUMS: dict[str, type[Enum]] = {
     "FEATURE": Feature,
     "FORMAT": plan.Format,
     "KIND": plan.Kind,
-    "NODE": wire_plan.NodeType,
-    "RESOURCE": wire_plan.ResourceType,
-    "PASS": wire_plan.PassType,
+    "NODE": wire_tables.NodeType,
+    "RESOURCE": wire_tables.ResourceType,
+    "PASS": wire_tables.PassType,
     "VERDICT": wire_messages.Verdict,
     "PROBLEM": wire_messages.Problem,
 }

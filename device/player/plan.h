@@ -1,4 +1,4 @@
-// A plan in the binary form of device/wire_plan.py. Once parsed, every index in it is known to be in range.
+// A plan in the binary form of device/wire_tables.py. Once parsed, every index in it is known to be in range.
 #pragma once
 #include "support.h"
 

@@ -10,7 +10,8 @@ from device import wire_messages as m
 from device.formula import Var, divide_up, greatest, least
 from device.limits import Feature, Limits
 from device.navigation import Navigation, Touch
-from device.wire_plan import EncodedPlan, FileHeader, name_of
+from device.wire_plan import EncodedPlan, name_of
+from device.wire_tables import FileHeader
 from tests.device.player.raw import Raw, start_by_hand
 from tests.plans import block_of, filled, plan_of, storage
 from tests.rig.host import LOSES_THE_DEVICE, REFUSED, SANITIZERS, driver, windowless_app
