@@ -42,10 +42,17 @@ def child(folder: Path, *names: str) -> Path | None:
     return folder
 
 
+def printable(name: str) -> str:
+    """With control characters and undecodable bytes escaped, so that a terminal shows them as text."""
+    return name if name.isprintable() else ascii(name)
+
+
 def listed(names: Iterable[str], most: int = 5) -> str:
     """Names for a message: "a, b and 3 more"."""
     names = list(names)
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return ", ".join(map(printable, names[:most])) + (
+        f" and {len(names) - most:,} more" if len(names) > most else ""
+    )
 
 
 class NameIndex:

@@ -165,6 +165,8 @@ def _not_cameras(path: Path, start: bytes) -> str:
         return f"{path} is empty. Copy or export the cameras again."
     if start.startswith(b"version https://git-lfs"):
         return f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull` where it came from."
+    if path.suffix.lower() == ".json":
+        return f"{path} is not valid JSON: it does not start with [ or {{. Remove what comes before."
     return (
         f"{path} is not a camera file. Give a cameras.json, a COLMAP model, a transforms.json "
         "or a poses_bounds.npy."

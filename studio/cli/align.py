@@ -42,6 +42,7 @@ def command(
     """
     from studio.cameras.align.run import align
     from studio.cameras.align.unposed import choose
+    from studio.cameras.names import printable
     from studio.project.dataset import export_cameras
     from studio.project.file import SUFFIX, save_project
 
@@ -69,7 +70,9 @@ def command(
             before, after = (
                 "    -" if db is None else f"{db:5.2f}" for db in (view.psnr_before, view.psnr_after)
             )
-            click.echo(f"{view.name:{width}}  {view.status:9}  {before} -> {after} dB  {view.message}")
+            click.echo(
+                f"{printable(view.name):{width}}  {view.status:9}  {before} -> {after} dB  {view.message}"
+            )
         click.echo(f"{result.cause}\n{result.summary}")
     if len(result.failed) == len(result.views):
         raise SystemExit(1)

@@ -70,6 +70,8 @@ def command(
 
 
 def _print_table(scores: Scores) -> None:
+    from studio.cameras.names import printable
+
     rows = [(v.name, v.split, v.psnr, v.ssim, "  fitted" if v.fitted else "") for v in scores.views]
     means = scores.by_split()
     rows += [(f"mean of {m.count}", split, m.psnr, m.ssim, "") for split, m in means.items()]
@@ -78,8 +80,7 @@ def _print_table(scores: Scores) -> None:
     width = max(len(row[0]) for row in rows)
     click.echo(f"{'view':{width}}  {'split':7}  PSNR dB    SSIM")
     for name, split, psnr, ssim, mark in rows:
-        shown = name if name.isprintable() else ascii(name)
-        click.echo(f"{shown:{width}}  {split:7}  {psnr:7.2f}  {ssim:6.4f}{mark}")
+        click.echo(f"{printable(name):{width}}  {split:7}  {psnr:7.2f}  {ssim:6.4f}{mark}")
     sizes = sorted({f"{view.size[0]}×{view.size[1]}" for view in scores.views})
     size = sizes[0] if len(sizes) == 1 else f"{len(sizes)} sizes"
     click.echo(f"Drawn on {scores.device} at {size}, against {scores.views[0].photo.parent}")

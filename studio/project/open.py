@@ -20,10 +20,16 @@ def open_project(
 
     Cameras and photos that are not named are looked for. Neither splats nor photos are read yet.
     """
-    path = Path(scene).absolute()
-    cameras, images = (Path(given).absolute() if given else None for given in (cameras, images))
+    try:
+        return _open(Path(scene).absolute(), *(Path(p).absolute() if p else None for p in (cameras, images)))
+    except OSError as error:
+        where = error.filename or scene
+        raise UserError(f"{where} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def _open(path: Path, cameras: Path | None, images: Path | None) -> Project:
     if not path.exists():
-        raise UserError(f"{scene} does not exist. Check the path.")
+        raise UserError(f"{path} does not exist. Check the path.")
     folder = path if path.is_dir() else None
     if folder:
         path = child(folder, IN_FOLDER) or find_scene(folder, SUFFIX)
@@ -41,5 +47,5 @@ def open_project(
             notes=other.notes,
         )
     if not looks_like_scene(path) and is_camera_file(path):
-        raise UserError(f"{scene} holds cameras, not a scene. Open a scene, and name this with --cameras.")
+        raise UserError(f"{path} holds cameras, not a scene. Open a scene, and name this with --cameras.")
     return open_dataset(path, cameras, images, folder)

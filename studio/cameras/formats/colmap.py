@@ -7,12 +7,14 @@ never read, so the time does not depend on them.
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from studio.cameras.formats import colmap_lenses, fields
+from studio.cameras.limits import MAX_CAMERAS
 from studio.cameras.model import Camera, Doubles, Pose
 from studio.cameras.names import NameIndex, child
 
@@ -39,26 +41,28 @@ def read(lenses_path: Path, images_path: Path) -> list[Camera]:
     binary = lenses_path.suffix.lower() == ".bin"
     with fields.blaming(lenses_path):
         lenses = dict(_binary_lenses(lenses_path) if binary else _text_lenses(lenses_path))
-    cameras: list[Camera] = []
     with fields.blaming(images_path):
-        for name, values, lens in _binary_images(images_path) if binary else _text_images(images_path):
-            fields.checked_count(len(cameras) + 1)
-            with fields.blaming(f"{images_path}, image {name[:80]!r}"):
-                if lens not in lenses:
-                    raise ValueError(f"its camera, {lens}, is not in {lenses_path.name}")
-                pose = fields.numbers(values, "pose", (7,))
-                camera_from_world = Pose(_rotation(pose[:4]), pose[4:])
-                name = fields.text(name, "name")
-            cameras.append(replace(lenses[lens], name=name, world_from_camera=camera_from_world.inverse()))
+        rows = list(_binary_images(images_path) if binary else _text_images(images_path))
+    poses = np.empty((len(rows), 7))
+    for pose, (name, values, lens) in zip(poses, rows, strict=True):
+        with fields.blaming(f"{images_path}, image {name[:80]!r}"):
+            fields.text(name, "name")
+            if lens not in lenses:
+                raise ValueError(f"its camera, {lens}, is not in {lenses_path.name}")
+            pose[:] = fields.numbers(values, "pose", (7,))
+            if not pose[:4] @ pose[:4] > 1e-12:
+                raise ValueError("its quaternion is zero")
+    cameras = [
+        replace(lenses[lens], name=name, world_from_camera=Pose(rotation, pose[4:]).inverse())
+        for (name, _, lens), rotation, pose in zip(rows, _rotations(poses[:, :4]), poses, strict=True)
+    ]
     return _with_marks(cameras, images_path.parent)
 
 
-def _rotation(wxyz: Doubles) -> Doubles:
+def _rotations(wxyz: Doubles) -> Doubles:
     from scipy.spatial.transform import Rotation
 
-    if not np.linalg.norm(wxyz) > 1e-6:
-        raise ValueError("its quaternion is zero")
-    return Rotation.from_quat(wxyz[[1, 2, 3, 0]]).as_matrix()
+    return Rotation.from_quat(wxyz[:, [1, 2, 3, 0]]).as_matrix() if len(wxyz) else np.empty((0, 3, 3))
 
 
 def _with_marks(cameras: list[Camera], folder: Path) -> list[Camera]:
@@ -121,8 +125,9 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _text_lenses(path: Path) -> Iterator[tuple[int, Camera]]:
-    for count, (number, line) in enumerate(_lines(path), 1):
-        fields.checked_count(count)
+    lines = list(islice(_lines(path), MAX_CAMERAS + 1))
+    fields.checked_count(len(lines))
+    for number, line in lines:
         with fields.blaming(f"{path}, line {number}"):
             if len(words := line.split()) < 5:
                 raise ValueError("it is not `CAMERA_ID MODEL WIDTH HEIGHT PARAMS...`")
@@ -133,16 +138,16 @@ def _text_lenses(path: Path) -> Iterator[tuple[int, Camera]]:
 
 def _text_images(path: Path) -> Iterator[tuple[str, Sequence[Any], int]]:
     """Each image's line is followed by one of points, which editors drop when it is empty."""
-    points_may_follow = False
+    lines, points_may_follow = [], False
     for number, line in _lines(path):
-        if points_may_follow and _is_points(line):
-            points_may_follow = False
-            continue
+        if points_may_follow := not (points_may_follow and _is_points(line)):
+            lines.append((number, line))
+            fields.checked_count(len(lines))
+    for number, line in lines:
         with fields.blaming(f"{path}, line {number}"):
             if len(words := line.split(maxsplit=9)) < 10:
                 raise ValueError("it is not `IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME`")
             yield words[9], words[1:8], int(fields.number(words[8], "CAMERA_ID"))
-        points_may_follow = True
 
 
 def _is_points(line: str) -> bool:

@@ -34,8 +34,9 @@ def read_json(path: Path) -> Any:
     if path.stat().st_size > MAX_JSON_BYTES:
         raise UserError(f"{path} is larger than {MAX_JSON_BYTES >> 20} MB. Split it into smaller files.")
     data = path.read_bytes()
-    if data.count(b"[") + data.count(b"{") > 10 * MAX_CAMERAS or data.count(b",") > 50 * MAX_CAMERAS:
-        raise UserError(f"{path} holds more than {MAX_CAMERAS:,} cameras would. Split it into smaller files.")
+    per_camera = {b'"img_name"': 1, b'"transform_matrix"': 1, b"[": 8, b"{": 3, b",": 50}
+    if any(data.count(mark) > most * MAX_CAMERAS for mark, most in per_camera.items()):
+        raise UserError(f"{path} is past the limit of {MAX_CAMERAS:,} cameras. Split it into smaller files.")
     try:
         return json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -106,7 +107,7 @@ def numbers(value: Any, what: str, *shapes: tuple[int, ...]) -> Doubles:
 
 def checked_count(count: int) -> int:
     if count > MAX_CAMERAS:
-        raise ValueError(f"it declares {count:,} cameras, and the limit is {MAX_CAMERAS:,}")
+        raise ValueError(f"it is past the limit of {MAX_CAMERAS:,} cameras")
     return count
 
 
