@@ -11,6 +11,7 @@ import argparse
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,8 @@ def main() -> int:
     parser.add_argument("scene", type=Path)
     scene = read_scene(parser.parse_args().scene)
     camera = opening_camera(scene, 108, 240)
+    # A long lens sees few splats, which a software driver needs. The whole scene is sent all the same.
+    camera = replace(camera, fx=16 * camera.fx, fy=16 * camera.fy)
     with closing(Rig()) as rig:
         own = own_memory(rig, scene, camera)
         print(f"The player's own memory: {own / 1e6:.1f} MB")
@@ -72,7 +75,7 @@ def main() -> int:
                 pixels = deployment.renderer.render(camera).pixels
     with LocalDevice() as local:
         same = np.array_equal(pixels, Renderer(local, scene, SETTINGS, ONEPLUS_12R).render(camera).pixels)
-    print(f"Its pixels {'equal' if same else 'differ from'} the local executor's.")
+    print(f"Its pixels (mean {pixels.mean():.0f}) {'equal' if same else 'differ from'} the local executor's.")
     return int(own > 64e6 or sent > 1e6 or not same)
 
 

@@ -158,7 +158,7 @@ class Rig:
         Path(self._folder.name, "adb").unlink(missing_ok=True)
 
     def limit_storage(self, size):
-        assert self.sh(f"mount -o remount,size={size} /data") == ""
+        assert self.sh(f"mount --options-mode ignore -o remount,size={size} /data") == ""
 
     def screen(self, width, height):
         (self.state / "screen").write_text(f"Physical size: {width}x{height}\n", encoding="utf-8")
