@@ -54,7 +54,7 @@ def command(
     start = perf_counter()
     project = source.open()
     names = [name.strip() for name in views.split(",")] if views else None
-    chosen = project.views(split, names) if project.cameras or names else ()
+    chosen = project.views(split, names) if project.cameras or names or split != "all" else ()
     extra: dict[str, Any] = {}
     with drawing.renderer(project) as renderer, terminal.progress_bar() as progress:
         cameras = views_to_time(renderer.scene, chosen, size)

@@ -12,7 +12,9 @@ from studio.cli import measuring, options, terminal
 @click.command()
 @options.source
 @options.drawing
-@click.option("--fps", type=options.Between(0.001, 1e6), help="The frame rate to hold. Default: 30.")
+@click.option(
+    "--fps", type=options.Between(0.001, 1e6), default=30, show_default=True, help="The frame rate to hold."
+)
 @click.option("--memory", type=options.Between(0.001, 1e9), metavar="MB", help="The most GPU memory to use.")
 @click.option("--size", type=options.Size(), default="1080x2376", show_default=True, help="The screen's.")
 @click.option("--quick", is_flag=True, help="Use few views: rougher, and several times faster.")
@@ -21,24 +23,21 @@ from studio.cli import measuring, options, terminal
 def command(
     source: options.Source,
     drawing: options.Drawing,
-    fps: float | None,
+    fps: float,
     memory: float | None,
     size: tuple[int, int],
     quick: bool,
     output: Path,
     as_json: bool,
 ) -> None:
-    """Find the best-looking scene and settings that hold a frame rate on the device.
-
-    With --memory and no --fps, time is not limited.
-    """
+    """Find the best-looking scene and settings that hold a frame rate on the device."""
     from studio.measure.fit.export import export_fit, output_files
     from studio.measure.fit.fitter import QUICK, Effort, Fitter
     from studio.measure.fit.search import Budget
 
     subject = measuring.open_subject(source, drawing)
     output_files(output, subject.project)
-    budget = Budget(1000 / (fps or 30) if fps or not memory else None, memory * 1e6 if memory else None)
+    budget = Budget(1000 / fps, memory * 1e6 if memory else None)
     with drawing.open_device() as device, terminal.progress_bar() as progress:
         fitter = Fitter(
             device, subject, size, QUICK if quick else Effort(), progress, "pipeline" in drawing.typed

@@ -113,12 +113,13 @@ def run_report(report: Report, drawing: options.Drawing, work: Work, as_json: bo
 
 
 def print_report(result: Mapping[str, Any], as_json: bool) -> None:
-    from studio.measure.report_tables import headline, remarks
+    from studio.measure.report_tables import caption, headline, remarks
 
     if as_json:
         runs = [{key: value for key, value in run.items() if key != "pictures"} for run in result["runs"]]
         terminal.print_json({**result, "runs": runs})
     else:
         print_table(headline(result))
+        click.echo(caption(result))
     for remark in remarks(result):
         terminal.note(remark)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from device.errors import UserError
 from device.interface import Timing
-from device.local.executor import LocalDevice
+from device.plan import FRAME
 from device.progress import Progress, silent
 from studio.cameras.model import Camera
 from studio.measure.bottleneck import bottleneck
@@ -24,7 +24,7 @@ VERSION = 1
 FRAMES = 12
 WARM_UPS = 3
 WAKE_S = 0.3
-T = TypeVar("T")
+_BATCH_MS, _LARGEST_BATCH = 500, 256
 
 
 @dataclass(frozen=True)
@@ -55,25 +55,42 @@ class Bench:
         return {"version": VERSION, "timing": "off-screen", **asdict(self)}
 
 
-def timed_frame(renderer: Renderer, camera: Camera, profile: bool) -> tuple[float, Timing]:
-    """One frame's wall time. It includes Python's share on this computer, and never a phone's link."""
-    start = perf_counter()
-    timing = renderer.time(camera, profile=profile)
-    elapsed_ms = 1000 * (perf_counter() - start)
-    return elapsed_ms if isinstance(renderer.device, LocalDevice) else timing.frame_ms, timing
+def draw_each(renderer: Renderer, cameras: Sequence[Camera], profile: bool) -> list[tuple[float, Timing]]:
+    """Each frame's wall time, which has Python's share on this computer and never a phone's link.
+
+    A phone gets them all at once, since its GPU would clock down during each round trip.
+    """
+    if run_each := getattr(renderer.device, "run_each", None):
+        timings = run_each([renderer.block(camera) for camera in cameras], [FRAME], profile)
+        return [(timing.frame_ms, timing) for timing in timings]
+    results = []
+    for camera in cameras:
+        start = perf_counter()
+        timing = renderer.time(camera, profile=profile)
+        results.append((1000 * (perf_counter() - start), timing))
+    return results
+
+
+def batch_size(renderer: Renderer, frame_ms: float) -> int:
+    """How many frames of about that length to hand to `draw_each` at a time."""
+    if not hasattr(renderer.device, "run_each"):
+        return 1
+    return min(max(round(_BATCH_MS / max(frame_ms, 1e-3)), 1), _LARGEST_BATCH)
 
 
 def wake(renderer: Renderer, camera: Camera) -> None:
     """Keep a GPU busy until its clocks have risen: an idle H100 runs four times slower."""
-    if not getattr(renderer.device, "is_cpu", False):
-        renderer.time(camera, profile=False)  # which may compile pipelines while the GPU rests
+    if not _is_cpu(renderer):
+        frame_ms = renderer.time(camera, profile=False).frame_ms  # this may compile while the GPU rests
         start = perf_counter()
         while perf_counter() - start < WAKE_S:
-            renderer.time(camera, profile=False)
+            frame_ms = draw_each(renderer, [camera] * batch_size(renderer, frame_ms), False)[-1][0]
 
 
-def warmed(draw: Callable[[], T], frames: int, warm_ups: int = WARM_UPS) -> list[T]:
-    return [draw() for _ in range(warm_ups + frames)][warm_ups:]
+def time_view(
+    renderer: Renderer, camera: Camera, profile: bool, frames: int, warm_ups: int = WARM_UPS
+) -> list[tuple[float, Timing]]:
+    return draw_each(renderer, [camera] * (warm_ups + frames), profile)[warm_ups:]
 
 
 def frame_times(
@@ -84,10 +101,23 @@ def frame_times(
     return np.array([[ms for ms, _ in time_view(renderer, c, False, frames, warm_ups)] for c in cameras])
 
 
-def time_view(
-    renderer: Renderer, camera: Camera, profile: bool, frames: int, warm_ups: int = WARM_UPS
-) -> list[tuple[float, Timing]]:
-    return warmed(lambda: timed_frame(renderer, camera, profile), frames, warm_ups)
+def steady_frame_ms(renderer: Renderer, cameras: Sequence[Camera], frames: int) -> float:
+    """The mean of the views' medians, for telling candidates apart.
+
+    It goes round the views, `frames` times at least and on a fast GPU for 0.15 s, so that a short
+    disturbance spoils no view's median.
+    """
+    draw_each(renderer, cameras, False)
+    wake(renderer, cameras[0])
+    times: list[float] = []
+    end = perf_counter() + (0 if _is_cpu(renderer) else WAKE_S / 2)
+    while not times or perf_counter() < end:
+        times += [ms for ms, _ in draw_each(renderer, [*cameras] * frames, False)]
+    return float(np.median(np.reshape(times, (-1, len(cameras))), axis=0).mean())
+
+
+def _is_cpu(renderer: Renderer) -> bool:
+    return getattr(renderer.device, "is_cpu", False)
 
 
 def middle_frames(timings: Sequence[Timing]) -> list[Timing]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 COOL_DOWN_S = 300.0
 WIRELESS_ADVICE = (
     "To measure watts, the phone must run on its battery: turn on Developer options > Wireless debugging, "
-    "pair it (`splatscope devices --help`, or the Phone panel), and unplug the cable."
+    "pair it in the Phone panel or with `splatscope devices --pair`, and unplug the cable."
 )
 _MARGIN_C = 2.0
 _POLL_S = 1.0
@@ -101,7 +101,9 @@ class Conditions:
         """Add the telemetry of the enclosed work to `recording`, once it is over."""
         source = self._phone or _OwnLoad()
         samples: list[tuple[float, Sample]] = []
-        with Poller(source, lambda sample: samples.append((time.monotonic(), sample)), _POLL_S):
+        with Poller(
+            cast(Telemetry, source), lambda sample: samples.append((time.monotonic(), sample)), _POLL_S
+        ):
             yield
         # The first sample's loads cover the time before the work, and a short run has no other.
         for at, sample in samples[1:] or [(time.monotonic(), source.sample())]:

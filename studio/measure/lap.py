@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from device.progress import Progress
+from studio.measure.bench import batch_size, draw_each
 from studio.measure.conditions import COOL_DOWN_S, Conditions
 from studio.measure.paths import PHONE_SIZE, CameraPath, Size
 from studio.measure.recording import COUNT, PART, TELEMETRY, Recording
@@ -33,11 +34,12 @@ class Method:
 
 def warm_up(renderer: Renderer, path: CameraPath, seconds: float, progress: Progress) -> None:
     """Draw all along the path, so that buffers have grown and clocks have risen before the timing."""
-    start, frames = monotonic(), 0
-    while frames < 3 or monotonic() - start < seconds:
+    start, frames, count = monotonic(), 0, 3
+    while not frames or monotonic() - start < seconds:
         progress("Warming up", min((monotonic() - start) / seconds, 1) if seconds else 0)
-        renderer.time(path(frames * _WARM_UP_STRIDE % 1))
-        frames += 1
+        cameras = [path((frames + i) * _WARM_UP_STRIDE % 1) for i in range(count)]
+        frames += count
+        count = batch_size(renderer, draw_each(renderer, cameras, True)[-1][0])
 
 
 def run_lap(
@@ -45,13 +47,21 @@ def run_lap(
 ) -> Recording:
     """The camera follows the clock, so a slow device sees the same views as a fast one."""
     recording = Recording(renderer.device.name)
-    start = monotonic()
+    start, count, frame_ms = monotonic(), 1, 0.0
     recording.add_memory(renderer.device.memory(), start)
     with conditions.watching(recording):
         while (fraction := (monotonic() - start) / seconds) < 1 or not len(recording):
             progress("Timing a moving camera", min(fraction, 1))
-            camera = path(fraction % 1)
-            recording.add_frame(renderer.time(camera), camera)
+            cameras = [path((fraction + i * frame_ms / 1000 / seconds) % 1) for i in range(count)]
+            timings = [timing for _, timing in draw_each(renderer, cameras, True)]
+            # A batch's frames ended one after another, the last of them just now.
+            at = monotonic() - sum(timing.frame_ms for timing in timings) / 1000
+            for camera, timing in zip(cameras, timings, strict=True):
+                at += timing.frame_ms / 1000
+                recording.add_frame(timing, camera, at)
+            frame_ms = timings[-1].frame_ms
+            left_ms = 1000 * (start + seconds - at)
+            count = max(1, min(batch_size(renderer, frame_ms), int(left_ms / max(frame_ms, 1e-3))))
     recording.add_memory(renderer.device.memory())
     return recording
 

@@ -14,7 +14,7 @@ import numpy as np
 from device.errors import UserError
 from device.progress import Progress, silent
 from studio.cameras.model import Camera
-from studio.measure.bench import FRAMES, WAKE_S, warmed
+from studio.measure.bench import FRAMES, WAKE_S, WARM_UPS
 from studio.measure.metrics import psnr
 from studio.measure.noise import mean_of_medians
 from studio.render.renderer import Renderer
@@ -147,4 +147,4 @@ def _time_view(torch: Any, draw: Draw, camera: Camera, frames: int) -> list[floa
         torch.cuda.synchronize()
         return 1000 * (perf_counter() - start)
 
-    return warmed(frame_ms, frames)
+    return [frame_ms() for _ in range(WARM_UPS + frames)][WARM_UPS:]

@@ -102,7 +102,8 @@ def export_csv(recording: Recording, path: Path, progress: Progress = silent) ->
         layout = ",".join(["%.6f", *("%.4f" if _is_fraction(name) else "%.0f" for name in columns)])
         for first in range(0, len(frames), _CSV_ROWS):
             progress("Writing CSV", first / len(frames))
-            table = np.column_stack([c[first : first + _CSV_ROWS] for c in (frames.times, *columns.values())])
+            part = slice(first, first + _CSV_ROWS)
+            table = np.column_stack([frames.times[part], *(column[part] for column in columns.values())])
             lines = ((layout % tuple(row)).replace("nan", "") for row in table.tolist())
             writer.writerows([device, *line.split(",")] for line in lines)
         text.detach()

@@ -10,7 +10,7 @@ from typing import Any
 import jinja2
 
 from studio.measure import charts
-from studio.measure.report_tables import device_label, headline, remarks
+from studio.measure.report_tables import caption, device_label, headline, remarks
 from studio.measure.standard import Run
 
 _TITLES = {
@@ -42,6 +42,7 @@ def page(report: Mapping[str, Any]) -> str:
         title=_TITLES[kind],
         legend=_LEGENDS.get(kind, ""),
         table=headline(report),
+        table_caption=caption(report),
         remarks=remarks(report),
         charts=_overall_charts(kind, runs),
         sections=[_section(run) for run in runs],

@@ -15,9 +15,19 @@ _LAP_HEADING = ["FPS", "95% ms", "CPU load", "GPU load", "watts", "GPU memory", 
 
 
 def headline(report: Mapping[str, Any]) -> Rows:
-    """The first row is the heading. Every FPS is off-screen."""
+    """The first row is the heading. It has a column for the device only where there are several."""
     runs = [run for run in report["runs"] if "error" not in run]
-    return {"tour": _tour, "sweep": _sweep, "suite": _suite, "fit": _fit}[report["kind"]](runs)
+    rows = {"tour": _tour, "sweep": _sweep, "suite": _suite, "fit": _fit}[report["kind"]](runs)
+    alone = rows[0][0] == "device" and len({run["serial"] for run in runs}) == 1
+    return [row[1:] for row in rows] if alone else rows
+
+
+def caption(report: Mapping[str, Any]) -> str:
+    """What goes with the table: where its figures are from."""
+    runs = [run for run in report["runs"] if "error" not in run]
+    clocks = [f" (clocks: {run['clocks']})" if "clocks" in run else "" for run in runs]
+    devices = dict.fromkeys(device_label(run) + held for run, held in zip(runs, clocks, strict=True))
+    return f"Off-screen rates, which no display limits, on {'; '.join(devices) or 'no device'}."
 
 
 def remarks(report: Mapping[str, Any]) -> list[str]:
@@ -46,9 +56,9 @@ def laps_of(run: Run) -> list[Run]:
 
 
 def device_label(run: Run) -> str:
-    return (
-        run["device"] if run["serial"] in ("local", run["device"]) else f"{run['device']} [{run['serial']}]"
-    )
+    """With the serial, where two phones of one model could be mistaken."""
+    plain = run["serial"] == "local" or run["serial"] in run["device"]
+    return run["device"] if plain else f"{run['device']} [{run['serial']}]"
 
 
 def figure(value: float | None, layout: str) -> str:

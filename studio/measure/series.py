@@ -157,8 +157,9 @@ class Series:
 
     def _forget(self, rows: int) -> None:
         self._summarise()
-        for array in (self._times, *self._columns.values()):
-            array[:-rows] = array[rows:]
+        self._times[:-rows] = self._times[rows:]
+        for column in self._columns.values():
+            column[:-rows] = column[rows:]
         for blocks in self._blocks.values():
             blocks[:, : -rows // _BLOCK] = blocks[:, rows // _BLOCK :]
         self._rows -= rows

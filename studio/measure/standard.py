@@ -127,7 +127,8 @@ def sweep(
     steps += [("sh", len(scene), degree) for degree in range(scene.sh_degree + 1)]
     steps = [step for step in steps if step[0] in over]
     path, views = _path(subject, "orbit", method), spread(subject.test_views(), _SCORED_VIEWS)
-    conditions, results, pictures = Conditions(device, method.cool_down_s), [], []
+    conditions, results = Conditions(device, method.cool_down_s), []
+    pictures: list[Run] = []
     with clocks(device, method.fixed_clocks) as label:
         for i, (kind, splats, degree) in enumerate(steps):
             inner = within(progress, f"Step {i + 1} of {len(steps)}")
@@ -139,7 +140,7 @@ def sweep(
             step = {"sweep": kind, "splats": splats, "sh_degree": min(degree, scene.sh_degree)}
             results.append(step | lap | dict(rest) | quality(subject, renderer, views, inner))
             caption = f"{splats:,} splats, SH degree {step['sh_degree']}"
-            if kind == "sh" or len(pictures) < 1 or splats == len(scene):
+            if kind == "sh" or i == 0 or splats == len(scene):
                 pictures += comparisons(subject.project, renderer, views[:1], caption)
     return subject.facts(device) | {"clocks": label, "steps": results, "pictures": pictures}
 

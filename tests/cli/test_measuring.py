@@ -131,7 +131,8 @@ def test_a_report_never_replaces_a_users_json(small):
 
 
 def heat(phone, celsius, status):
-    dump = f"Thermal Status: {status}\nCurrent temperatures from HAL:\n\tTemperature{{mValue={celsius}, mType=1, "
+    dump = f"Thermal Status: {status}\nCurrent temperatures from HAL:\n"
+    dump += f"\tTemperature{{mValue={celsius}, mType=1, "
     (phone.state / "dumpsys-thermalservice").write_text(dump + "mName=GPU0, mStatus=0}\n", encoding="utf-8")
 
 

@@ -71,12 +71,11 @@ def refit_bands(
             _UNSEEN_SHARE / 4 / np.pi
         )
         full = np.concatenate([scene.sh_dc[rows][..., None], scene.sh_rest[rows, :, : sizes[-1] - 1]], axis=2)
-        pull = gram @ full.transpose(0, 2, 1)
         for lower, size in enumerate(sizes[:-1]):
-            fit = np.linalg.solve(gram[:, :size, :size], pull[:, :size]).transpose(0, 2, 1)
-            fits[lower][rows] = fit.clip(-6e4, 6e4)
-            lost = full.copy()
-            lost[..., :size] -= fit
+            higher = full[..., size:].transpose(0, 2, 1)
+            moved = np.linalg.solve(gram[:, :size, :size], gram[:, :size, size:] @ higher).transpose(0, 2, 1)
+            fits[lower][rows] = (full[..., :size] + moved).clip(-6e4, 6e4)
+            lost = np.concatenate([-moved, full[..., size:]], axis=2)
             errors[rows, lower] = total * np.einsum("nck,nck->n", lost @ gram, lost)
 
     if degree:

@@ -9,10 +9,11 @@ from math import inf, log
 Steps = tuple[float, ...]
 """How far each knob is turned from the full scene."""
 
-MARGIN = 0.985
+_MARGIN = 0.01
 """Aim this far inside a budget, so that the next measurement is inside it too."""
 _LEAST_GAIN = 0.004
-_STEPS_BEYOND = 3
+_FAR = log(1.6)
+_LONGEST_LANDING = 4
 
 
 @dataclass(frozen=True)
@@ -32,72 +33,94 @@ class Budget:
     frame_ms: float | None = None
     gpu_bytes: float | None = None
 
-    def excess(self, point: Cost) -> tuple[float, float]:
+    def excess(self, cost: Cost) -> tuple[float, float]:
         """The logarithms of time and memory over their budgets: zero or less when they hold."""
         return (
-            log(point.frame_ms / self.frame_ms) if self.frame_ms else -inf,
-            log(point.gpu_bytes / self.gpu_bytes) if self.gpu_bytes else -inf,
+            log(cost.frame_ms / self.frame_ms) if self.frame_ms else -inf,
+            log(cost.gpu_bytes / self.gpu_bytes) if self.gpu_bytes else -inf,
         )
 
-    def holds(self, point: Cost) -> bool:
-        return max(self.excess(point)) <= 0
+    def holds(self, cost: Cost) -> bool:
+        return max(self.excess(cost)) <= 0
+
+
+@dataclass(frozen=True)
+class Knob:
+    end: float
+    whole_steps: bool = False
 
 
 class Descent:
-    """`measure` times and scores a candidate, and remembers it; `ends` is how far each knob turns."""
+    """`measure` times and scores a candidate, and remembers it. The caller takes the best that it saw."""
 
-    def __init__(self, measure: Callable[[Steps], Point], ends: Steps, budget: Budget) -> None:
-        self._measure, self._ends, self._budget = measure, ends, budget
-        self._merits = dict.fromkeys(range(len(ends)), inf)
+    def __init__(self, measure: Callable[[Steps], Point], knobs: Sequence[Knob], budget: Budget) -> None:
+        self._measure, self._knobs, self._budget = measure, knobs, budget
+        self._merits = dict.fromkeys(range(len(knobs)), inf)
 
-    def run(self) -> None:
-        """Down to the budget, then onto its edge by each knob, then a little on, for a user to pick from."""
-        here: Steps = (0.0,) * len(self._ends)
+    def run(self, steps_beyond: int = 0) -> None:
+        """Down to the budget and onto its edge, then on for a user who would rather pick a faster point."""
+        here: Steps = (0.0,) * len(self._knobs)
         wanted: Sequence[int] = ()
-        while over := self._over(here):
+        while over := [
+            which for which, excess in enumerate(self._budget.excess(self._measure(here))) if excess > 0
+        ]:
             if over != wanted:  # what a knob was worth for one budget says nothing of the other
                 wanted, self._merits = over, dict.fromkeys(self._merits, inf)
-            there = self._best_step(here, wanted)
+            strides = (2, 4, inf) if self._excess(here) > _FAR else (1, 3, inf)
+            there = self._best_step(here, wanted, strides)
             if there is None:
                 return
-            if not self._over(there):
-                for knob in self._merits:
-                    self.land(here, knob)
+            if self._excess(there) <= 0:
+                self._settle(here, there)
             here = there
-        for _ in range(_STEPS_BEYOND):
-            here = self._best_step(here, wanted or (0,)) or here
+        self._merits = dict.fromkeys(self._merits, inf)
+        for _ in range(steps_beyond):
+            here = self._best_step(here, (0,), (1,)) or here
 
-    def land(self, start: Steps, knob: int, attempts: int = 2) -> Steps | None:
-        """Turn one knob from a point that is over the budget until it just holds, by the secant method."""
-        near, turn, found = (0.0, self._excess(start)), 1.0, None
-        for _ in range(attempts + 1):
-            steps = self._turned(start, knob, turn)
-            far = (steps[knob] - start[knob], self._excess(steps))
-            if far[1] <= -log(MARGIN) / 2:
-                found = steps if found is None else min(found, steps)
-                if far[1] > log(MARGIN) / 2:
-                    break
-            if far[0] == near[0] or (slope := (far[1] - near[1]) / (far[0] - near[0])) > -_LEAST_GAIN:
-                break
-            turn = far[0] - far[1] / slope
-            if not 0 < turn <= 3:
-                break
-        return found
+    def _best_step(self, here: Steps, wanted: Sequence[int], strides: Sequence[float]) -> Steps | None:
+        """Returns diminish, so a knob is tried again only while its last merit is the best of all.
 
-    def _best_step(self, here: Steps, wanted: Sequence[int]) -> Steps | None:
-        """Returns diminish, so a knob is tried again only while its last merit is the best of all."""
-        for stride in (1.0, 3.0, inf):  # a longer one, where noise or a plateau hides a short one's gain
+        A longer stride is for where noise or a plateau hides a short one's gain.
+        """
+        knobs = [knob for knob in self._merits if here[knob] < self._knobs[knob].end]
+        for stride in strides if knobs else ():
             tried: dict[int, Steps] = {}
-            knobs = [knob for knob in self._merits if here[knob] < self._ends[knob]]
-            while knobs and (knob := max(knobs, key=self._merits.__getitem__)) not in tried:
+            while (knob := max(knobs, key=self._merits.__getitem__)) not in tried:
                 tried[knob] = self._turned(here, knob, stride)
                 self._merits[knob] = self._merit(here, tried[knob], wanted)
                 if not any(self._merits[each] for each in knobs):
                     self._merits |= {each: inf for each in knobs if each not in tried}
-            if knobs and self._merits[knob]:
+            if self._merits[knob]:
                 return tried[knob]
             self._merits = dict.fromkeys(self._merits, inf)
         return None
+
+    def _settle(self, over: Steps, within: Steps) -> None:
+        """Land on the budget's edge, then see whether the first knob could stand in for a step of another."""
+        last = next(knob for knob in self._merits if over[knob] != within[knob])
+        landings = [within, self._land(over, last, within[last] - over[last]), self._land(over, 0)]
+        best = self._least_error(landings)
+        for knob in range(1, len(self._knobs)):
+            if best[knob]:
+                best = self._least_error([best, self._land(self._turned(best, knob, -1), 0)])
+
+    def _land(self, start: Steps, knob: int, turn: float = 1.0) -> Steps | None:
+        """Turn one knob until the budget just holds, by secants from a point that is over it."""
+        if self._excess(start) <= 0:
+            return start
+        found = []
+        for _ in range(3):
+            steps = self._turned(start, knob, turn)
+            excess, turned = self._excess(steps), steps[knob] - start[knob]
+            found += [steps] if excess <= 0 else []
+            gain = self._excess(start) - excess
+            if -2 * _MARGIN < excess <= 0 or gain < _LEAST_GAIN or self._knobs[knob].whole_steps:
+                break
+            turn = min(turned * (self._excess(start) + _MARGIN) / gain, max(turned, _LONGEST_LANDING))
+        return min(found, default=None)
+
+    def _least_error(self, points: Sequence[Steps | None]) -> Steps:
+        return min(filter(None, points), key=lambda steps: self._measure(steps).error)
 
     def _merit(self, here: Steps, there: Steps, wanted: Sequence[int]) -> float:
         before, after = self._measure(here), self._measure(there)
@@ -106,11 +129,8 @@ class Descent:
         return gain / max(after.error - before.error, 1e-9) if gain > _LEAST_GAIN else 0.0
 
     def _turned(self, steps: Steps, knob: int, turn: float) -> Steps:
-        return (*steps[:knob], min(round(steps[knob] + turn, 3), self._ends[knob]), *steps[knob + 1 :])
+        position = min(max(round(steps[knob] + turn, 3), 0.0), self._knobs[knob].end)
+        return (*steps[:knob], position, *steps[knob + 1 :])
 
     def _excess(self, steps: Steps) -> float:
-        return max(self._budget.excess(self._measure(steps))) - log(MARGIN)
-
-    def _over(self, steps: Steps) -> list[int]:
-        excess = self._budget.excess(self._measure(steps))
-        return [which for which, amount in enumerate(excess) if amount > log(MARGIN) / 2]
+        return max(self._budget.excess(self._measure(steps)))

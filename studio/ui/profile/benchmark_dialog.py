@@ -19,7 +19,7 @@ from studio.measure.lap import Method
 from studio.measure.recording import Recording
 from studio.measure.recording_files import SUFFIX, read_recording
 from studio.measure.report import Report, Work
-from studio.measure.report_tables import headline, remarks
+from studio.measure.report_tables import caption, headline, remarks
 from studio.measure.standard import SWEEPS, Run, sweep, tour
 from studio.measure.suite import SUSTAIN_S, Suite, run_suite
 from studio.ui.profile.dialog import (
@@ -182,7 +182,7 @@ class BenchmarkDialog(WorkDialog):
 
     def _show(self, result: dict[str, Any]) -> None:
         self.table.show_rows(headline(result))
-        self.say("\n".join(["FPS is off-screen.", *remarks(result)][:6]))
+        self.say("\n".join([caption(result), *remarks(result)][:6]))
         self.set_ready(self.open_button, True)
 
     def _open_report(self) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from studio.measure.recording import ALLOCATED, BUFFER, COUNT, PART, TELEMETRY, Recording, Summary
-from studio.measure.series import Series
+from studio.measure.series import Doubles, Series
 from studio.ui import theme
-from studio.ui.profile.plot import Doubles, TimePlot, short
+from studio.ui.profile.plot import TimePlot, short
 
 _BUCKETS = 320
 _FRAME_HOLD_S = 0.25
@@ -104,7 +104,7 @@ class Dashboard(QSplitter):
 def _edges(start: float, end: float) -> Doubles:
     """Fixed to the clock, so that the picture slides and does not shimmer."""
     width = 2.0 ** ceil(log2((end - start) / _BUCKETS))
-    return width * np.arange(floor(start / width), ceil(end / width) + 1)
+    return width * np.arange(floor(start / width), ceil(end / width) + 1, dtype=np.float64)
 
 
 def _hold_s(recording: Recording, span: tuple[float, float]) -> float:

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QWidget
 
 from device.interface import Device
 from device.progress import Progress
+from studio.measure.fit.candidates import Candidate
 from studio.measure.fit.export import export_fit, output_files
-from studio.measure.fit.fitter import QUICK, Candidate, Effort, Fitter
+from studio.measure.fit.fitter import QUICK, Effort, Fitter
 from studio.measure.fit.search import Budget
 from studio.project.file import SUFFIX
 from studio.project.model import Project
@@ -22,6 +23,7 @@ from studio.ui.profile.host import Host
 from studio.ui.widgets import NumberBox, ask_save_path, label
 
 _LOSSLESS_DB = 99
+_STEPS_BEYOND = 3
 
 
 class FitDialog(WorkDialog):
@@ -130,7 +132,7 @@ class FitDialog(WorkDialog):
 
         def work(device: Device, progress: Progress) -> tuple[Fitter, Candidate | None, str]:
             fitter = Fitter(device, load_subject(project, limits, progress), size, effort, progress)
-            return fitter, fitter.search(device, budget, progress), device.name
+            return fitter, fitter.search(device, budget, progress, _STEPS_BEYOND), device.name
 
         def done(result: tuple[Fitter, Candidate | None, str]) -> None:
             self.fitter, best, self._device_name = result
@@ -153,12 +155,5 @@ class FitDialog(WorkDialog):
 
 
 def describe(candidate: Candidate) -> str:
-    settings = candidate.settings
-    degrees = " / ".join(f"{count / candidate.splats:.0%}" for count in candidate.by_degree)
-    quality = "lossless" if candidate.psnr >= _LOSSLESS_DB else f"{candidate.psnr:.2f} dB"
-    return (
-        f"{candidate.frame_ms:.3g} ms ({1000 / candidate.frame_ms:.0f} FPS), "
-        f"{candidate.gpu_bytes / 1e6:.1f} MB, {quality}. "
-        f"{candidate.splats:,} splats, by SH degree {degrees}; scale {settings.scale:.2f}, "
-        f"α cut-off {255 * settings.alpha_cutoff:.1f}/255, {settings.pipeline}."
-    )
+    quality = "Lossless" if candidate.psnr >= _LOSSLESS_DB else f"{candidate.psnr:.2f} dB"
+    return f"{quality} in {candidate.describe()}."

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from studio.ui import theme
 
-Doubles = NDArray[np.float64]
+Doubles = NDArray[np.floating]
 _STACK_ROWS = 192
 _CLICK_PIXELS = 4
 
@@ -117,7 +117,11 @@ class TimePlot(QWidget):
         self.legend.setFont(font)
         self.legend.setFixedHeight(2 * self.legend.fontMetrics().lineSpacing() + 2)
 
-        axes = {"bottom": _TimeAxis("bottom"), "left": _ValueAxis("left"), "right": _ValueAxis("right")}
+        axes: dict[str, Any] = {
+            "bottom": _TimeAxis("bottom"),
+            "left": _ValueAxis("left"),
+            "right": _ValueAxis("right"),
+        }
         self.view = pg.PlotWidget(background=theme.BASE, axisItems=axes, enableMenu=False)
         self.view.hideButtons()
         self.view.hideAxis("right")

@@ -24,6 +24,8 @@ class Scripted:
 
     def __init__(self, script, gpu_bytes=1000):
         self.device = SimpleNamespace(name="GPU", is_cpu=True, memory=lambda: Memory({}, gpu_bytes, 5))
+        self.device.run_each = lambda cameras, lists, profile: [self.time(each, profile) for each in cameras]
+        self.block = lambda camera: camera
         self.scene, self.settings, self._script, self.calls = range(7), Settings(), script, []
 
     def time(self, camera, profile):
