@@ -13,7 +13,7 @@ uint block;
 uvec2 splats;  // the block's first, and the one after its last
 uvec2 rows;    // likewise the band's
 uvec2 grid;
-uint shift;
+uvec3 format;
 uint row_shift = 0u, row_phase = 0u;  // filling may take only every 2nd, 4th, 8th or 16th row of the band
 
 // The nearest splats reach many bins, and so do the farthest, which are the sky. So blocks grow in
@@ -29,7 +29,7 @@ uint block_start(uint index) {
 // False when the number is past the last band of the last block.
 bool choose_band(uint number) {
     grid = bin_grid();
-    shift = bounds_shift();
+    format = bounds_format();
     uint band = 0u, band_rows = grid.y;
     block = number;
     if (grid.x * grid.y > BAND_BINS) {
@@ -53,11 +53,12 @@ uvec2 sorted_splat(uint index) {
     return splat;
 }
 
-// The first bin of the band that these cells reach, and how many they reach across and down.
-uvec4 reach_of(uvec4 cells) {
-    uvec2 first = uvec2(cells.x / CELLS, max(cells.y / CELLS, rows.x));
+// The first bin of the band that these bounds reach, and how many they reach across and down.
+uvec4 reach_of(uint bounds) {
+    uvec4 bins = unpack_bounds(bounds, format) / steps_in_bin().xyxy;
+    uvec2 first = uvec2(bins.x, max(bins.y, rows.x));
     first.y += (row_phase - first.y) & bits_below(row_shift);
-    uvec2 end = min(cells.zw / CELLS + 1u, uvec2(grid.x, rows.y)), size = max(end, first) - first;
+    uvec2 end = min(bins.zw + 1u, uvec2(grid.x, rows.y)), size = max(end, first) - first;
     return uvec4(first, size.x, (size.y + bits_below(row_shift)) >> row_shift);
 }
 

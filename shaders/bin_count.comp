@@ -11,6 +11,7 @@ layout(std430, binding = 6) restrict writeonly buffer Counts { uint counts[]; };
 layout(std430, binding = 12) restrict writeonly buffer Shares { uint shares[]; };
 
 const uint AT_ONCE = 4u;  // splats that a thread loads together
+const uint FAIR_SHARE = 4096u;  // pairs that are not worth a second workgroup
 
 shared uint steps[BAND_BINS];
 shared uint group_total;
@@ -26,7 +27,7 @@ void main() {
         uint bounds[AT_ONCE];
         [[unroll]] for (uint i = 0u; i < AT_ONCE; i++) bounds[i] = sorted_splat(first + i * GROUP).x;
         [[unroll]] for (uint i = 0u; i < AT_ONCE; i++) {
-            uvec4 reach = reach_of(unpack_bounds(bounds[i], shift));
+            uvec4 reach = reach_of(bounds[i]);
             if (first + i * GROUP >= splats.y || reach.w == 0u) continue;
             uint top = (reach.y - rows.x) * grid.x + reach.x, bottom = top + reach.w * grid.x;
             bvec2 ends_inside = lessThan(reach.xy + reach.zw, uvec2(grid.x, rows.y));
@@ -56,7 +57,7 @@ void main() {
     if (thread == 0u && atomicAdd(state.pairs, total) > ~total) state.pairs_wrapped = 1u;
     // A few blocks hold thirty times the usual pairs. Several workgroups fill those, taking rows in turn.
     if (thread == 32u && total > 0u) {
-        uint fair = max(KNOB_A, (splats.y - splats.x) * 3u / 2u);
+        uint fair = max(FAIR_SHARE, (splats.y - splats.x) * 3u / 2u);
         uint log2_shares = uint(min(findMSB(total / fair) + 1, 4));
         uint first = atomicAdd(state.shares, 1u << log2_shares);
         for (uint i = 0u; i < 1u << log2_shares; i++) shares[first + i] = FOLDED_GROUP << 8 | log2_shares << 4 | i;

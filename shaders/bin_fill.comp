@@ -31,12 +31,10 @@ uvec2 make_pair(uint pair, uint first_splat) {
     [[unroll]] for (uint stride = BATCH / 2u; stride > 0u; stride /= 2u)
         found += first_pairs[found + stride] <= pair ? stride : 0u;
     uvec2 splat = sorted_splat(first_splat + found);
-    uvec4 cells = unpack_bounds(splat.x, shift), reach = reach_of(cells);
+    uvec4 reach = reach_of(splat.x);
     uint nth = pair - first_pairs[found], row = uint((float(nth) + 0.5) / float(reach.z));
     uvec2 bin = reach.xy + uvec2(nth - row * reach.z, row << row_shift);
-    ivec4 in_bin = ivec4(cells - (bin * CELLS).xyxy);
-    uint reached = cell_bits(uvec4(max(in_bin.xy, 0), min(in_bin.zw, int(CELLS) - 1)));
-    return uvec2(splat.y << ENTRY_SHIFT | reached, (bin.y - rows.x) * grid.x + bin.x);
+    return uvec2(make_entry(splat.y, unpack_bounds(splat.x, format), bin), (bin.y - rows.x) * grid.x + bin.x);
 }
 
 uint table = 0u;
@@ -78,7 +76,7 @@ void fill() {
         uint before[EACH], own_pairs = 0u, pair_count;
         [[unroll]] for (uint i = 0u; i < EACH; i++) {
             uint index = first + EACH * thread + i;
-            uvec4 reach = reach_of(unpack_bounds(ahead[i].x, shift));
+            uvec4 reach = reach_of(ahead[i].x);
             before[i] = own_pairs;
             own_pairs += index < splats.y ? reach.z * reach.w : 0u;
             ahead[i] = sorted_splat(index + BATCH);

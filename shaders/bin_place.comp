@@ -13,6 +13,7 @@ layout(std430, binding = 9) restrict writeonly buffer SplitBins { uvec4 split_bi
 
 const uint BINS_AT_ONCE = 8u;
 const uint SHARES = GROUP / BINS_AT_ONCE;
+const uint SHARE_LENGTH = 16u;  // so there are at most 512 blocks
 
 shared uint share_sums[GROUP];
 shared uint list_starts[BINS_AT_ONCE];
@@ -20,12 +21,14 @@ shared uint list_starts[BINS_AT_ONCE];
 void add_jobs(uint bin, uint first, uint size, uint bins) {
     uint parts = divide_up(size, job_length());
     if (parts <= 1u) {
-        uint mean = state.pairs / bins;
-        uint job_class = uint(size / 3u < mean) + uint(size / 3u < mean / 2u) + uint(size / 3u < mean / 4u);
-        jobs[job_class * job_count + atomicAdd(state.jobs[job_class], 1u)] = Job(bin, first, first + size, NO_PARTIAL);
+        // Classes are half an octave wide, and the mean length starts the sixth.
+        float octaves = log2(float(size + 1u) / float(state.pairs / bins + 1u));
+        uint job_class = uint(clamp(5.0 - 2.0 * octaves, 0.0, 7.0));
+        uint job = atomicAdd(state.jobs[job_class / 4u][job_class % 4u], 1u);
+        jobs[job_class * job_count + job] = Job(bin, first, first + size, NO_PARTIAL);
         return;
     }
-    uint job = atomicAdd(state.jobs[0], parts), partial = atomicAdd(state.partials, parts);
+    uint job = atomicAdd(state.jobs[0].x, parts), partial = atomicAdd(state.partials, parts);
     split_bins[atomicAdd(state.split_bins, 1u)] = uvec4(bin, partial, parts, 0u);
     uint each = divide_up(size, parts);
     for (uint i = 0u; i < parts; i++)
@@ -39,8 +42,8 @@ void main() {
     uint bin = FOLDED_GROUP * BINS_AT_ONCE + column;
     uint blocks = bin < bins ? block_count : 0u;
 
-    uint held[32], sum = 0u;
-    [[unroll]] for (uint i = 0u; i < 32u; i++) if (i < SHARE_LENGTH) {
+    uint held[SHARE_LENGTH], sum = 0u;
+    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
         uint block = share * SHARE_LENGTH + i;
         held[i] = block < blocks ? counts[block * bins + bin] : 0u;
         sum += held[i];
@@ -56,7 +59,7 @@ void main() {
     barrier();
 
     place += list_starts[column];
-    [[unroll]] for (uint i = 0u; i < 32u; i++) if (i < SHARE_LENGTH) {
+    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
         uint block = share * SHARE_LENGTH + i;
         if (block < blocks) counts[block * bins + bin] = place;
         place += held[i];

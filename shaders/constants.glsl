@@ -13,19 +13,17 @@ layout(constant_id = 6) const bool ANTIALIASED = false;
 layout(constant_id = 7) const float LOG2_CUTOFF = -8.0;
 layout(constant_id = 8) const float BACKGROUND = 0.0;
 layout(constant_id = 9) const float STOP = 0.004;
-layout(constant_id = 10) const uint BIN = 64u;
-layout(constant_id = 11) const uint CELLS = 4u;
-layout(constant_id = 12) const uint TILE_WIDTH = 16u;
-layout(constant_id = 13) const uint TILE_HEIGHT = 8u;
-// 14 is the blend's workgroup size.
-layout(constant_id = 15) const uint SH_DEGREE = 3u;
-layout(constant_id = 16) const uint SORT_PASS = 0u;
-layout(constant_id = 17) const uint KNOB_A = 0u;
-layout(constant_id = 18) const uint KNOB_B = 0u;
-layout(constant_id = 19) const bool FITTED_CURVE = false;
-layout(constant_id = 20) const uint ROWS = 2u;
-layout(constant_id = 21) const uint PARTIALS = 256u;
-layout(constant_id = 22) const uint SHARE_LENGTH = 16u;
+layout(constant_id = 10) const uint CELLS = 4u;
+layout(constant_id = 11) const uint TILE_WIDTH = 16u;
+layout(constant_id = 12) const uint TILE_HEIGHT = 8u;
+// 13 is the blend's workgroup size.
+layout(constant_id = 14) const uint ROWS = 2u;
+layout(constant_id = 15) const bool HALF_CELLS = false;
+layout(constant_id = 16) const bool FITTED_CURVE = false;
+layout(constant_id = 17) const float FAINT_SLOPE = 0.0;
+layout(constant_id = 18) const uint PARTIALS = 256u;
+layout(constant_id = 19) const uint SH_DEGREE = 3u;
+layout(constant_id = 20) const uint SORT_PASS = 0u;
 
 const uint SHADE_COLOUR = 0u;
 const uint SHADE_DEPTH = 1u;
@@ -36,6 +34,7 @@ const uint SHADE_COST = 5u;
 const uint MEASURE_DEPTH = 6u;
 const uint MEASURE_WEIGHTS = 7u;
 
+const uint BIN = 64u;     // a bin's side in pixels
 const uint GROUP = 256u;  // threads in a workgroup, splats in a cluster, and values of a sort digit
 const uint GROUP_WORDS = GROUP / 32u;
 

@@ -11,16 +11,17 @@ struct Footprint {
     vec2 falloff;
 };
 
-const float FALLOFF_STEPS = 2048.0;  // an octave, from 16 downwards
+// A falloff keeps 5 bits of its exponent, for 2^-27 up to 32, and 11 of its mantissa.
+const uint LEAST_FALLOFF = 100u << 23;
 
 uvec4 pack_footprint(Footprint f) {
-    uvec2 code = uvec2(clamp((4.0 - log2(f.falloff)) * FALLOFF_STEPS + 0.5, 0.0, 65535.0));
+    uvec2 code = min((max(floatBitsToUint(f.falloff), LEAST_FALLOFF) - LEAST_FALLOFF + 0x800u) >> 12, 0xffffu);
     return uvec4(floatBitsToUint(vec3(f.centre, f.shear)), code.x | code.y << 16);
 }
 
 Footprint unpack_footprint(uvec4 shape) {
-    vec2 code = vec2(shape.w & 0xffffu, shape.w >> 16);
-    return Footprint(uintBitsToFloat(shape.xy), uintBitsToFloat(shape.z), exp2(4.0 - code / FALLOFF_STEPS));
+    vec2 falloff = uintBitsToFloat((uvec2(shape.w & 0xffffu, shape.w >> 16) << 12) + LEAST_FALLOFF);
+    return Footprint(uintBitsToFloat(shape.xy), uintBitsToFloat(shape.z), falloff);
 }
 
 // A paint is red, green, blue and log2(opacity) as half floats. To measure, its first word holds the

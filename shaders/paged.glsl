@@ -19,8 +19,9 @@
 #define GET(element, value) value = element
 #define SET(element, value) element = value
 
-#define PAGED(number, access, type, array, bytes) \
-    layout(std430, binding = number) restrict access buffer Page_##array { type at[]; } array[PAGES_##bytes]
+#define PAGED_AS(number, qualifiers, type, array, bytes) \
+    layout(std430, binding = number) qualifiers buffer Page_##array { type at[]; } array[PAGES_##bytes]
+#define PAGED(number, access, type, array, bytes) PAGED_AS(number, restrict access, type, array, bytes)
 #define LOAD(value, array, bytes, index) WITH_ELEMENT(GET, array, PAGES_##bytes, bytes, index, value)
 #define STORE(array, bytes, index, value) WITH_ELEMENT(SET, array, PAGES_##bytes, bytes, index, value)
 

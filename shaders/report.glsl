@@ -12,7 +12,7 @@ layout(std430, binding = 14) restrict writeonly buffer Shown { uvec2 shown_size;
 
 // What to ask for when `needed` does not fit: some headroom, so that a moving camera seldom asks again.
 uint grown(uint needed, uint capacity, uint limit) {
-    return needed <= capacity ? 0u : max(needed, min(needed + needed / 4u, limit));
+    return needed <= capacity ? 0u : max(needed, min(needed + needed / 8u, limit));
 }
 
 void report_frame(bool whole, uint capacity, uint capacity_limit) {

@@ -8,6 +8,10 @@ from enum import IntEnum
 from studio.render.parts import float_word
 
 
+BIN = 64
+"""A bin's side in pixels."""
+
+
 class Shade(IntEnum):
     """`Settings.shading`, and the two lists that measure instead of drawing."""
 
@@ -36,21 +40,23 @@ class Constants:
     background: float
     stop: float
     """The transmittance at which a pixel counts as opaque."""
-    bin: int
-    """A bin's side in pixels."""
     cells: int
     """Cells along a bin's side. Each costs a list entry two bits, which the slot number cannot use."""
     tile_width: int
     tile_height: int
     tile_threads: int
+    rows: int
+    """Each of a tile's threads takes this many rows of two pixels."""
+    half_cells: bool
+    """Whether entries spend two more bits to tell a cell's top half from its bottom."""
+    fitted_curve: bool
+    """Whether a polynomial stands for the exponential and the default cut-off."""
+    faint_slope: float
+    """By how many octaves a tile raises its cut-off for each that its transmittance has fallen."""
+    partials: int
+    """How many partial images the parts of split lists can use."""
     sh_degree: int = 0
     sort_pass: int = 0
-    knob_a: int = 0
-    knob_b: int = 0
-    fitted_curve: bool = False
-    rows: int = 2
-    partials: int = 256
-    share_length: int = 16
 
     def words(self) -> tuple[int, ...]:
         return tuple(float_word(v) if isinstance(v, float) else int(v) for v in astuple(self))

@@ -106,8 +106,8 @@ class Context:
     def constants(self) -> Constants:
         threads = self.limits.subgroup_size if self.variant == "subgroup" else _ADRENO_WAVE
         width, height = _TILE_SIZES[threads]
-        exact = self.exact
-        rows = width * height // (2 * threads)
+        plain_alpha = self.settings.alpha_cutoff == Settings.alpha_cutoff and self.shade != Shade.ELLIPSOIDS
+        slot_bits = (self.capacity_limit - 1).bit_length()
         return Constants(
             page_shift=self.page_bytes.bit_length() - 1,
             pages_16=len(self.page_names("", 16)),
@@ -118,21 +118,16 @@ class Context:
             antialiased=self.antialiased,
             log2_cutoff=log2(self.settings.alpha_cutoff),
             background=float(self.settings.background == "white"),
-            stop=1e-4 if exact else TUNE.get("stop", 1 / 64),
-            bin=TUNE.get("bin", 64),
-            cells=4 if self.capacity_limit <= 1 << 24 else 2,
+            stop=1e-4 if self.exact else TUNE.get("stop", 1 / 64),
+            cells=4 if slot_bits <= 24 else 2,
             tile_width=width,
             tile_height=height,
             tile_threads=threads,
-            rows=rows,
-            fitted_curve=not exact
-            and self.shade != Shade.ELLIPSOIDS
-            and self.settings.alpha_cutoff == Settings.alpha_cutoff
-            and TUNE.get("poly", 1),
-            knob_a=TUNE.get("a", 4096),
-            partials=TUNE.get("partials", 256),
-            share_length=max(TUNE.get("bin_blocks", 512) // 32, 1),
-            knob_b=0 if exact else TUNE.get("b", 100),
+            rows=width * height // (2 * threads),
+            half_cells=height == 8 and slot_bits <= 22 and TUNE.get("hc", True),
+            fitted_curve=plain_alpha and not self.exact and TUNE.get("poly", True),
+            faint_slope=0.0 if self.exact else TUNE.get("b", 100) / 100,
+            partials=256 if self.variant == "subgroup" else 128,
         )
 
     def pipeline(self, name: str, source: str, *defines: str, **constants: int) -> ComputePipeline:

@@ -40,7 +40,7 @@ def projection_parts(context: Context, list_name: str) -> Parts:
         storage(5, context.page_names(ITEMS, 8)),
         storage(6, SPANS),
     )
-    buffers = [Buffer(STATE, 64), Buffer(SPANS, 8 * context.packed.cluster_count)]
+    buffers = [Buffer(STATE, 80), Buffer(SPANS, 8 * context.packed.cluster_count)]
     for name, element_bytes in ((SHAPES, 16), (PAINTS, 8), (BOUNDS, 4), (ITEMS, 8)):
         buffers += context.pages(name, element_bytes)
     defines = ["FULL"] if context.settings.full_precision else []

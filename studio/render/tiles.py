@@ -18,7 +18,7 @@ from device.plan import (
     Stage,
     Variable,
 )
-from studio.render.constants import Shade
+from studio.render.constants import BIN, Shade
 from studio.render.context import CAPACITY, STATE, TUNE, Context
 from studio.render.parts import FRAME_BINDING, Parts, folded, storage, storage_image
 from studio.render.projection import PAINTS, SHAPES
@@ -36,18 +36,18 @@ _COUNTS, _ENTRIES, _JOBS, _SPLIT_BINS, _PARTIALS = "bin counts", "bin lists", "j
 _SHARES = "bin shares"
 _MOST_BLOCKS = 512
 _BAND_BINS = 1024
-_JOB_CLASSES = 4
+_JOB_CLASSES = 8
 _MOST_ROUNDS = 128
 _COUNTS_BYTES = 8 << 20
-_UNSPLIT_LENGTH = 1 << 15
+_UNSPLIT_LENGTH = 1 << 14
 
 
 def tile_parts(context: Context, list_name: str) -> Parts:
     limits, constants = context.limits, context.constants
     depth, weights = context.shade == Shade.MEASURE_DEPTH, context.shade == Shade.MEASURE_WEIGHTS
-    across, down = divide_up(WIDTH, constants.bin), divide_up(HEIGHT, constants.bin)
+    across, down = divide_up(WIDTH, BIN), divide_up(HEIGHT, BIN)
     bins = across * down
-    most_blocks = min(TUNE.get("bin_blocks", _MOST_BLOCKS), context.packed.cluster_count)
+    most_blocks = min(_MOST_BLOCKS, context.packed.cluster_count)
     blocks = greatest(least(divide(min(context.page_bytes, _COUNTS_BYTES) // 4, bins), most_blocks), 1)
     jobs = bins + constants.partials // 2
     entry_limit = min(context.page_bytes // 4, 1 << 26)
@@ -82,7 +82,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     finishing = (*drawing, storage(9, _SPLIT_BINS), storage(13, STATUS), storage(14, shown.name))
 
     bands = blocks * divide_up(down, divide(_BAND_BINS, across))
-    tiles = constants.bin**2 // (constants.tile_width * constants.tile_height)
+    tiles = BIN**2 // (constants.tile_width * constants.tile_height)
     one_round: tuple[Pass, ...] = (
         Stage("bin"),
         Dispatch(
@@ -120,7 +120,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
         ),
         images=(
             Image(DEPTHS, WIDTH, HEIGHT, Format.R32F) if depth else Image(CANVAS, WIDTH, HEIGHT),
-            Image(_PARTIALS, 32 * constants.bin, constants.partials // 32 * constants.bin, Format.RGBA16F),
+            Image(_PARTIALS, 32 * BIN, constants.partials // 32 * BIN, Format.RGBA16F),
         ),
         pipelines=(count, place, fill, blend, finish),
         lists={list_name: passes},

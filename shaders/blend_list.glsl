@@ -1,0 +1,88 @@
+// A tile's side of its bin's list: finds the job, picks the entries that reach the tile into a queue,
+// and hands out their splats in batches.
+#ifndef BLEND_LIST_GLSL
+#define BLEND_LIST_GLSL
+#include "bins.glsl"
+#include "paged.glsl"
+#include "votes.glsl"
+
+#ifdef SUBGROUP
+// Not readonly, so that the next batch's loads stay before the barrier, and arrive during the blending.
+PAGED_AS(2, , uvec4, shapes, 16);
+PAGED_AS(3, , uvec2, paints, 8);
+#else
+PAGED(2, readonly, uvec4, shapes, 16);
+PAGED(3, readonly, uvec2, paints, 8);
+#endif
+layout(std430, binding = 7) restrict readonly buffer Entries { uvec4 entries[]; };
+layout(std430, binding = 8) restrict readonly buffer Jobs { Job jobs[]; };
+
+const uint PICKS = 8u;  // entries that a thread looks at together
+const uint QUEUE = THREADS * (PICKS + 1u);
+
+shared uint queue[QUEUE];
+
+uint first_entry, next_entry, end_entry;
+uint head, queued;  // what waits in the queue
+uvec2 tile_test;
+
+// False for a spare workgroup, or a job of another round.
+bool find_job(out Job job) {
+    uint index = gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y, passed = 0u, place = index;
+    uvec4 counts[2] = uvec4[2](state.jobs[0], state.jobs[1]);
+    [[unroll]] for (uint i = 0u; i < 8u; i++) {
+        place = index >= passed ? i * job_count + index - passed : place;
+        passed += counts[i / 4u][i % 4u];
+    }
+    if (index >= passed) return false;
+    job = jobs[place];
+    if (round_count == 1u) return true;
+    uint window = job.first == job.end ? 0u : job.first / window_length();
+    job.first -= window * window_length();
+    job.end -= window * window_length();
+    return window == round_index;
+}
+
+void start_list(Job job, uvec2 tile_in_bin) {
+    first_entry = job.first;
+    end_entry = job.end;
+    next_entry = job.first == job.end ? job.end : job.first & ~3u;
+    head = queued = 0u;
+    tile_test = entry_test(tile_in_bin);
+}
+
+uint entries_scanned() { return min(next_entry, end_entry) - first_entry; }
+
+// Moves what is left to the front of the queue, and adds to it.
+void pick_entries() {
+    uint thread = thread_index(), at = next_entry + PICKS * thread, hits = 0u, added;
+    uvec4 found[2];
+    [[unroll]] for (uint i = 0u; i < 2u; i++) found[i] = entries[min(at / 4u + i, (end_entry - 1u) / 4u)];
+    uint left = queue[min(head + thread, QUEUE - 1u)];
+    [[unroll]] for (uint i = 0u; i < PICKS; i++) hits |= reaches(found[i / 4u][i % 4u], tile_test) ? 1u << i : 0u;
+    ivec2 inside = clamp(ivec2(uvec2(first_entry, end_entry) - at), 0, int(PICKS));
+    hits &= (1u << inside.y) - (1u << inside.x);
+    tile_barrier();
+    queued -= head;
+    head = 0u;
+    if (thread < queued) queue[thread] = left;
+    uint place = queued + sum_before(uint(bitCount(hits)), added);
+    [[unroll]] for (uint i = 0u; i < PICKS; i++)
+        if ((hits & 1u << i) != 0u) queue[place++] = found[i / 4u][i % 4u];
+    queued += added;
+    next_entry += PICKS * THREADS;
+    tile_barrier();
+}
+
+// Starts loading the next batch, a splat a thread, and returns its size.
+uint take_batch(out uvec4 shape, out uvec2 paint) {
+    while (queued - head < THREADS && next_entry < end_entry) pick_entries();
+    uint size = min(queued - head, THREADS);
+    uint slot = thread_index() < size ? queue[head + thread_index()] >> ENTRY_SHIFT : 0u;
+    LOAD(shape, shapes, 16, slot)
+    LOAD(paint, paints, 8, slot)
+    head += size;
+    return size;
+}
+
+#endif
