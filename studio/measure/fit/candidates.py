@@ -63,7 +63,8 @@ class Candidate(Point):
         settings = self.settings
         degrees = " / ".join(f"{count / self.splats:.0%}" for count in self.by_degree)
         return (
-            f"{self.frame_ms:.3g} ms ({1000 / self.frame_ms:.0f} FPS off-screen) and {self.gpu_bytes / 1e6:.1f} MB, "
+            f"{self.frame_ms:.3g} ms ({1000 / self.frame_ms:.0f} FPS off-screen) "
+            f"and {self.gpu_bytes / 1e6:.1f} MB, "
             f"with {self.splats:,} splats (by SH degree {degrees}), scale {settings.scale:.2f}, "
             f"α cut-off {255 * settings.alpha_cutoff:.3g}/255 and {settings.pipeline}"
         )

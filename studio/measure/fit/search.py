@@ -12,6 +12,7 @@ Steps = tuple[float, ...]
 _MARGIN = 0.01
 """Aim this far inside a budget, so that the next measurement is inside it too."""
 _LEAST_GAIN = 0.004
+_TIME_NOISE = 0.01  # taken off every gain, so that luck does not turn a knob that saves nothing
 _FAR = log(1.6)
 _LONGEST_LANDING = 4
 
@@ -101,8 +102,10 @@ class Descent:
         landings = [within, self._land(over, last, within[last] - over[last]), self._land(over, 0)]
         best = self._least_error(landings)
         for knob in range(1, len(self._knobs)):
-            if best[knob]:
-                best = self._least_error([best, self._land(self._turned(best, knob, -1), 0)])
+            while best[knob]:
+                before, best = best, self._least_error([best, self._land(self._turned(best, knob, -1), 0)])
+                if best == before:
+                    break
 
     def _land(self, start: Steps, knob: int, turn: float = 1.0) -> Steps | None:
         """Turn one knob until the budget just holds, by secants from a point that is over it."""
@@ -124,7 +127,8 @@ class Descent:
 
     def _merit(self, here: Steps, there: Steps, wanted: Sequence[int]) -> float:
         before, after = self._measure(here), self._measure(there)
-        gains = log(before.frame_ms / after.frame_ms), log(before.gpu_bytes / after.gpu_bytes)
+        time_gain = log(before.frame_ms / after.frame_ms) - _TIME_NOISE
+        gains = time_gain, log(before.gpu_bytes / after.gpu_bytes)
         gain = sum(gains[which] for which in wanted)
         return gain / max(after.error - before.error, 1e-9) if gain > _LEAST_GAIN else 0.0
 

@@ -15,7 +15,7 @@ from studio.measure.fit.bands import refit_bands
 from studio.measure.fit.fitter import QUICK, Fitter
 from studio.measure.fit.polish import polish
 from studio.measure.fit.reducer import study
-from studio.measure.fit.search import Budget, Descent, Knob, Point
+from studio.measure.fit.search import Budget, Cost, Descent, Knob, Point
 from studio.measure.fit.views import split_views
 from studio.measure.metrics import psnr
 from studio.measure.score import score
@@ -118,7 +118,6 @@ def test_pruning_keeps_what_stands_out_and_polishing_mends_the_rest(device):
         renderer = Renderer(device, reduced)
         scores.append(psnr(renderer.render(test).pixels, full))
         reduced = polish(renderer, targets, silent)
-    print(scores)
     assert (reduced.sh_dc[:, 0] > 1).sum() > (by_weight.sh_dc[:, 0] > 1).sum()
     assert scores[-1] > max(scores[:2]) + 1
 
@@ -145,6 +144,20 @@ def test_the_search_never_draws_a_test_view(device, small, monkeypatch):
     assert {each.settings.pipeline for each in fitter.candidates} == {"tiles", "quads"}
     for view in project.views("test"):
         assert np.linalg.norm(np.array(eyes) - view.world_from_camera.translation, axis=1).min() > 0.1
+
+
+def test_a_polish_that_costs_too_much_is_paid_for_by_pruning(device, small, monkeypatch):
+    """A made-up cost, which grows with the splats' opacity as real blending does."""
+    monkeypatch.setattr(Fitter, "cost", lambda _, renderer: Cost(float(renderer.scene.opacities.sum()), 1))
+    project = open_project(small)
+    subject = Subject(project, project.load_scene(), Settings())
+    fitter = Fitter(device, subject, (32, 32), replace(QUICK, scored_views=1), one_pipeline=True)
+    budget = Budget(0.6 * fitter.full(device).frame_ms)
+    picked = fitter.search(device, budget)
+    fitted = fitter.finish(device, picked, budget)
+    assert 0.8 * budget.frame_ms < fitted.scene.opacities.sum() <= budget.frame_ms
+    assert len(fitted.scene) == fitted.candidate.splats < picked.splats
+    assert fitted.candidate.psnr > picked.psnr + 0.5
 
 
 def fit(*arguments, status=0):
