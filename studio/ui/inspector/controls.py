@@ -12,7 +12,7 @@ from studio.scene.edits import SceneEdits
 from studio.scene.model import Floats
 from studio.ui.inspector.inspection import Inspection
 from studio.ui.widgets import NumberBox, Section, row
-from studio.ui.workspace import World
+from studio.ui.world import World
 
 FARTHEST = 1e9
 

@@ -12,7 +12,7 @@ from studio.scene.edits import SceneEdits
 from studio.ui.inspector.controls import FARTHEST, EditSection, Triple
 from studio.ui.inspector.inspection import Inspection
 from studio.ui.widgets import button, row
-from studio.ui.workspace import World
+from studio.ui.world import World
 
 
 class CropSection(EditSection):

@@ -16,7 +16,7 @@ _WAITING = "…"
 _ROWS = {
     "Splats": "After the crop",
     "SH degree": "The share of the splats whose highest band is each degree",
-    "Bounds": "Of every splat's centre, as edited",
+    **{f"Bounds {axis}": "Of every splat's centre, as edited" for axis in "xyz"},
     "Arrays": "This computer's memory for the splats. A large .ply is mapped, and can be paged out",
     "Packed": "The splats alone on any GPU, with these settings. Deploying uploads this much",
     "This GPU": "The peak of all Vulkan allocations on this computer",
@@ -31,11 +31,14 @@ class FiguresSection(Section):
         self._load: Load | None = None
         self._asked = False
         self.values: dict[str, QLabel] = {}
+        self.devices = {caption: label(muted=True, wrap=True) for caption in ("This GPU", "Phone")}
         for caption, tip in _ROWS.items():
-            self.values[caption] = value = label(wrap=True)
+            self.values[caption] = value = label(wrap=caption == "SH degree")
             value.setToolTip(plain_tip(tip))
             value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             self.form.addRow(label(caption, muted=True), value)
+            if caption in self.devices:
+                self.form.addRow(self.devices[caption])
         tip = "Draw this view with the OnePlus 12R's limits and screen on this computer, and read its memory"
         self.try_plan = button("Try its plan here", self._try_plan, tip)
         self.form.addRow("", self.try_plan)
@@ -55,14 +58,15 @@ class FiguresSection(Section):
         cropped = f" of {len(world.original):,}" if len(scene) < len(world.original) else ""
         self.values["Splats"].setText(f"{len(scene):,}{cropped}")
         self.values["Arrays"].setText(_size(scene.nbytes))
-        degrees = bounds = _WAITING
+        degrees, spans = _WAITING, [_WAITING] * 3
         if summary:
             shares = [(degree, n / len(scene)) for degree, n in enumerate(summary.by_degree) if n]
             degrees = ", ".join(f"{d}\N{NBSP}({share:.0%})" if share < 1 else str(d) for d, share in shares)
-            spans = zip("xyz", summary.bounds.low, summary.bounds.high, strict=True)
-            bounds = "\n".join(f"{axis}  {low:.4g} to {high:.4g}" for axis, low, high in spans)
+            ends = zip(summary.bounds.low, summary.bounds.high, strict=True)
+            spans = [f"{low:.4g} to {high:.4g}" for low, high in ends]
         self.values["SH degree"].setText(degrees)
-        self.values["Bounds"].setText(bounds)
+        for axis, span in zip("xyz", spans, strict=True):
+            self.values[f"Bounds {axis}"].setText(span)
         notes = (*scene.notes, *["Trained with antialiasing."] * scene.antialiased)
         self.notes.setText("\n".join(notes))
         self.notes.setVisible(bool(notes))
@@ -75,8 +79,8 @@ class FiguresSection(Section):
             for key in ("packed size", "phone plan"):
                 self._workspace.jobs.cancel(key)
             self.values["Packed"].setText(_WAITING)
-            self.values["This GPU"].setText(_WAITING)
-            self.values["Phone"].setText("Deploy to measure")
+            self._show_on("This GPU", _WAITING)
+            self._show_on("Phone", "Deploy to measure")
         if local.problem:
             for caption in ("Packed", "This GPU"):
                 self.values[caption].setText("unavailable")
@@ -91,29 +95,35 @@ class FiguresSection(Section):
             )
 
     def _show_packed(self, sizes: tuple[int, int]) -> None:
-        self.values["Packed"].setText(f"{_size(sizes[0])}, {_size(sizes[1])} of it SH")
+        total, sh = sizes
+        self.values["Packed"].setText(f"{_size(total)} (SH {_size(sh)})" if sh else _size(total))
 
     def _show_memory(self, device: str, memory: Memory) -> None:
         is_local = device == self._workspace.local.name
         if not (is_local and self._workspace.previewing):
-            self.values["This GPU" if is_local else "Phone"].setText(f"{_size(memory.gpu_bytes)} on {device}")
+            self._show_on("This GPU" if is_local else "Phone", _size(memory.gpu_bytes), device)
+
+    def _show_on(self, caption: str, figure: str, device: str = "") -> None:
+        self.values[caption].setText(figure)
+        self.devices[caption].setText(f"on {device}")
+        self.form.setRowVisible(self.devices[caption], bool(device))
 
     def _try_plan(self) -> None:
         load, camera = self._workspace.load, self._workspace.camera
         if load is None or camera is None:
             return
 
-        def measure(device: Device, progress: Progress) -> str:
+        def measure(device: Device, progress: Progress) -> tuple[str, str]:
             from studio.measure.paths import PHONE_SIZE
             from studio.render.renderer import Renderer
 
             Renderer(device, load.scene, load.settings, ONEPLUS_12R, progress).time(
                 camera.fitted_to(*PHONE_SIZE)
             )
-            return f"{_size(device.memory().gpu_bytes)} for its plan, run on {device.name}"
+            return f"{_size(device.memory().gpu_bytes)}, tried here", f"{device.name}, not on a phone"
 
         self._workspace.local.borrow(
-            "Trying the phone's plan", measure, self.values["Phone"].setText, key="phone plan"
+            "Trying the phone's plan", measure, lambda found: self._show_on("Phone", *found), key="phone plan"
         )
 
 

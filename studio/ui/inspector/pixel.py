@@ -57,6 +57,7 @@ class PixelSection(Section):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
+        self.table.header().setStretchLastSection(False)
         self.table.setFixedHeight(150)
         self.form.addRow("Show", self.shading)
         self.form.addRow(self.caption)

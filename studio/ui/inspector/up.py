@@ -15,7 +15,7 @@ from studio.scene.framing import up_from_cameras
 from studio.ui.inspector.controls import EditSection
 from studio.ui.inspector.inspection import Inspection
 from studio.ui.widgets import Choice, button, row
-from studio.ui.workspace import World
+from studio.ui.world import World
 
 _UPS: dict[Any, str] = {
     None: "From the cameras or the file",

@@ -15,7 +15,8 @@ from studio.scene.framing import up_from_cameras
 from studio.scene.read import read_scene
 from studio.scene.write import write_scene
 from studio.ui.inspector.panel import ScenePanel
-from studio.ui.workspace import Workspace, World
+from studio.ui.workspace import Workspace
+from studio.ui.world import World
 from tests.scenes import assert_same_splats, random_scene
 from tests.ui.fixtures import PATIENCE_MS, small_project, workspace  # noqa: F401
 
@@ -84,11 +85,13 @@ def test_counts_and_memory(panel, ws, settle):
     drawn(ws, settle)
     text = {name: value.text() for name, value in panel.figures.values.items()}
     assert (text["Splats"], text["SH degree"], text["Phone"]) == ("300", "1", "Deploy to measure")
-    assert f"{ws.scene.positions[:, 2].max():.4g}" in text["Bounds"]
-    assert "kB" in text["Packed"] and ws.local.name in text["This GPU"]
+    assert f"{ws.scene.positions[:, 2].max():.4g}" in text["Bounds z"]
+    assert "kB" in text["Packed"] and "B" in text["This GPU"]
+    assert ws.local.name in panel.figures.devices["This GPU"].text()
     panel.figures.try_plan.click()
     settle()
-    assert f"run on {ws.local.name}" in panel.figures.values["Phone"].text()
+    assert "MB, tried here" in panel.figures.values["Phone"].text()
+    assert panel.figures.devices["Phone"].text() == f"on {ws.local.name}, not on a phone"
 
 
 def test_dragging_over_a_histogram_highlights_its_splats(qtbot, panel, ws, settle):
