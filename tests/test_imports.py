@@ -37,6 +37,7 @@ ONLY_IMPORTED_BY = {
     "vulkan": "device.local",
     "adbutils": "device.android",
     "click": "studio.cli",
+    "plyfile": (),  # it is under the GPL
 }
 
 
