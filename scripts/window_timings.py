@@ -19,7 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtCore import QPointF, Qt
 
 from studio.cameras.write import write_cameras
 from studio.project.open import open_project
@@ -27,41 +27,15 @@ from studio.ui.preferences import SAMPLE
 from studio.ui.stage.comparison import LOCAL
 from studio.ui.workspace import Workspace
 from tests.ui.driver import Driver, own_user_folders, wait, wait_until
+from tests.ui.pulse import Pulse
 
 LONGEST_START_S, LONGEST_BLOCK_MS = 2.0, 100.0
 PATIENCE_S = 3600
-_FIRST_PAINT = """
-import os, time, splatscope
-from studio.ui.window import MainWindow
-MainWindow.paintEvent = lambda *_: (print(time.time(), time.process_time(), flush=True), os._exit(0))
-splatscope.main()
-"""
 
 
-class Pulse:
-    """A timer that the UI thread should serve every 2 ms."""
-
-    def __init__(self) -> None:
-        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self.beat)
-        self._timer.start()
-        self.reset()
-
-    def reset(self) -> None:
-        self.block = self.busy = 0.0
-        self._last = time.perf_counter(), time.thread_time()
-
-    def beat(self) -> None:
-        (wall, cpu), self._last = self._last, (time.perf_counter(), time.thread_time())
-        self.block = max(self.block, 1000 * (self._last[0] - wall))
-        self.busy = max(self.busy, 1000 * (self._last[1] - cpu))
-
-
-def time_start() -> tuple[float, float]:
-    """Seconds from starting `splatscope` to the window's first paint, by the clock and of CPU."""
-    started = time.time()
-    painted, cpu = map(float, subprocess.check_output([sys.executable, "-c", _FIRST_PAINT]).split())
-    return painted - started, cpu
+def row(action: str, seconds: float, block: float, busy: float) -> float:
+    print(f"{action:24}{seconds:14.2f}{block:20.0f}{busy:10.0f}", flush=True)
+    return block
 
 
 def write_many_photos(folder: Path, count: int) -> tuple[Path, Path, Path]:
@@ -138,25 +112,25 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         own_user_folders(folder)
-        shown, cpu = time_start()
+        started = time.time()
+        said = subprocess.check_output([sys.executable, "-m", "tests.ui.pulse"])
+        shown, cpu, built, block, busy = map(float, said.split())
+        shown -= started
         print(f"The window shows after {shown:.2f} s ({cpu:.2f} s of CPU)")
+        print(f"{'action':24}{'until done, s':>14}{'longest block, ms':>20}{'busy, ms':>10}")
+        blocks = [row("start, with the panels", built - started, block, busy)]
         source = (arguments.scene, arguments.cameras, arguments.images)
         if arguments.photos:
             source = write_many_photos(folder, arguments.photos)
         window = Driver(Workspace(), arguments.size)
-        pulse, blocks = Pulse(), []
-        print(f"{'action':24}{'until done, s':>14}{'longest block, ms':>20}{'busy, ms':>10}")
+        pulse = Pulse()
         for _, (action, act) in zip(range(arguments.first), actions(window, source, folder), strict=False):
             pulse.reset()
             started = time.perf_counter()
             act()
             window.settle(PATIENCE_S)
             pulse.beat()
-            blocks.append(pulse.block)
-            print(
-                f"{action:24}{time.perf_counter() - started:14.2f}{pulse.block:20.0f}{pulse.busy:10.0f}",
-                flush=True,
-            )
+            blocks.append(row(action, time.perf_counter() - started, pulse.block, pulse.busy))
         print(f"on {window.workspace.local.name}", *window.banners, sep="\n")
         window.close()
     return int(shown > LONGEST_START_S or max(blocks) > LONGEST_BLOCK_MS)

@@ -9,6 +9,7 @@ from pathlib import Path
 from device.errors import UserError
 from studio.cameras.matching import match_photos
 from studio.cameras.read import is_camera_file
+from studio.files import relative_path
 from studio.project.model import Project
 from studio.project.open import open_project
 
@@ -50,9 +51,10 @@ def with_photo_folder(project: Project, images: Path) -> Project:
         raise UserError("Photos need cameras. Open a camera file first, with File › Open cameras.")
     fresh = open_project(project.scene_path, project.cameras_path, images)
     assert fresh.dataset is not None
-    matched = match_photos(
-        [replace(c, photo=None) for c in project.file_cameras], fresh.dataset.photos
-    ).cameras
+    # A camera may have been renamed, so its old photo's name is the hint.
+    old = project.images_path or images
+    hinted = [replace(c, photo=c.photo and Path(relative_path(c.photo, old))) for c in project.file_cameras]
+    matched = match_photos(hinted, fresh.dataset.photos).cameras
     if not any(camera.photo for camera in matched):
         raise UserError(f"No photo in {images} has the name of a camera. Choose the folder that holds them.")
     return replace(with_dataset_of(project, fresh), file_cameras=matched)

@@ -10,14 +10,15 @@ from studio.scene.edits import SceneEdits
 from studio.scene.model import Scene
 from studio.scene.read import read_scene
 from studio.ui.stage.comparison import SECOND, Comparison
-from studio.ui.station import Load, Station
+from studio.ui.station import Station
+from studio.ui.worker import Load, Worker
 
 
 class SecondScene:
     def __init__(self, comparison: Comparison) -> None:
         self.path: Path | None = None
         self._comparison, self._workspace = comparison, comparison.workspace
-        self._station = Station(self._workspace.jobs, self._workspace.open_device, "this computer")
+        self._station = Station(self._workspace.jobs, Worker(self._workspace.open_device), "this computer")
         self._scene: Scene | None = None
         self._edits: SceneEdits | None = None
         self._workspace.attach(self._station, measured=False)

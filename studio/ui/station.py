@@ -5,28 +5,22 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from device.errors import UserError
 from device.interface import Device
-from device.limits import Limits
 from device.progress import Progress
-from studio.cameras.model import Camera, Pose
-from studio.render.settings import Settings
-from studio.scene.model import Scene
-from studio.ui.jobs import Job, Jobs, Lane
+from studio.cameras.model import Camera
+from studio.ui.jobs import Job, Jobs, Lane, T
 from studio.ui.pictures import Measurement, Picture
+from studio.ui.worker import Load, Worker
 
 if TYPE_CHECKING:
     from studio.render.renderer import Renderer
-
-T = TypeVar("T")
 
 QUICK_MS = 60
 """A frame that would take longer is drawn smaller first."""
@@ -36,26 +30,15 @@ SETTLE_MS = 250
 """How long the camera must rest before a draft is replaced."""
 SHRINKS = (1, 2, 3, 4, 6)
 SMALLEST_DRAFT = 96
-PROFILE_BATCH_S = 0.03
-MEMORY_INTERVAL_S = 1.0
-_BLIND = Camera("", Pose(np.eye(3), np.zeros(3)), 16, 16, 8, 8, 16, 16, near=1e30)
-
-
-@dataclass(frozen=True)
-class Load:
-    """What a station should have on its device. Scenes compare by identity."""
-
-    scene: Scene
-    settings: Settings
-    limits: Limits | None = None
 
 
 class Station(QObject):
-    """Methods are called on the UI thread, except those below the line that says otherwise.
+    """Methods are called on the UI thread, and hand the work to `worker` on the device's.
 
     One piece of the window's own work is queued at a time, so the newest load and the newest camera win.
     """
 
+    loading = "Loading the scene"
     unloaded = "There is no scene to work on yet. Open one, or wait for it."
     changed = Signal()
     """`name`, `problem` or `ready` changed."""
@@ -63,19 +46,20 @@ class Station(QObject):
     measured = Signal(object)  # Measurement
     memory_read = Signal(str, object)  # the device's name, Memory
 
-    def __init__(self, jobs: Jobs, open_device: Callable[[Progress], Device], place: str) -> None:
+    def __init__(self, jobs: Jobs, worker: Worker, place: str) -> None:
         super().__init__(jobs)
         self.place = place
         self.name = ""
         self.problem = ""
         """Why nothing is drawn. It lasts until the next `show` or `retry`."""
         self.slow = False
+        """Even a draft takes too long."""
         self.steps: list[str] = []
         """Of a load that has several worth showing. The last is under way."""
         self.load: Load | None = None
         """What `run` works on."""
         self._jobs = jobs
-        self._open_device = open_device
+        self._worker = worker
         self._thread = ThreadPoolExecutor(1, place)
         self._lane = Lane(self._thread)
         self._shown: Load | None = None
@@ -87,11 +71,7 @@ class Station(QObject):
         self._own_job: Job | None = None
         self._settle = QTimer(self, singleShot=True)
         self._settle.timeout.connect(self._refine)
-        # The device's thread alone touches these.
-        self._device: Device | None = None
-        self._renderer: Renderer | None = None
-        self._held: Load | None = None
-        self._memory_at = 0.0
+        worker.report_memory = lambda *read: jobs.post(partial(self.memory_read.emit, *read))
 
     @property
     def ready(self) -> bool:
@@ -108,7 +88,7 @@ class Station(QObject):
         """Keep `load` for work, and draw it, or `instead` if there is one."""
         self.load = load
         if (instead or load) != self._shown:
-            if self._own_job and not self.ready:
+            if self._own_job and (self._drawing or not self.ready):
                 self._own_job.cancel()
             self._shown = instead or load
             self.retry()
@@ -117,7 +97,7 @@ class Station(QObject):
         """Give the device up, until the next `show`."""
         self.show(None)
         self._loaded = None
-        self._thread.submit(self._release)
+        self._thread.submit(self._worker.release)
 
     def retry(self) -> None:
         self.problem = ""
@@ -157,7 +137,7 @@ class Station(QObject):
         def with_renderer(progress: Progress) -> T:
             if load is None:
                 raise UserError(self.unloaded)
-            renderer = self._hold(load, progress)
+            renderer = self._worker.hold(load, progress)
 
             def between_frames(step: str, fraction: float) -> None:
                 progress(step, fraction)
@@ -179,13 +159,13 @@ class Station(QObject):
         """Like `run`, for work that loads plans of its own. The window's is loaded again afterwards."""
 
         def with_device(progress: Progress) -> T:
-            self._renderer = self._held = None
-            return work(self._opened(progress), progress)
+            return work(self._worker.lend(progress), progress)
 
-        job = self._jobs.start(title, with_device, done, failed, on=self._thread, **options)
-        self._loaded = None
-        self.retry()
-        return job
+        def reload() -> None:
+            self._loaded = None
+            self.draw(self._camera)
+
+        return self._jobs.start(title, with_device, done, failed, ended=reload, on=self._thread, **options)
 
     def save_picture(self, camera: Camera, path: Path, tell: Callable[[str], object]) -> None:
         from studio.measure.score_files import write_image
@@ -199,7 +179,7 @@ class Station(QObject):
     def close(self) -> None:
         """Wait for the thread. Its jobs must have been cancelled."""
         self._settle.stop()
-        self._thread.submit(self._release)
+        self._thread.submit(self._worker.release)
         self._thread.shutdown()
 
     def _advance(self) -> None:
@@ -207,21 +187,18 @@ class Station(QObject):
         if self._own_job or self.problem or load is None:
             return
         if self._loaded != load:
-            work = partial(self._load, load)
-            self._start(self._load_title(), work, partial(self._on_loaded, load))
+            work = partial(self._worker.prepare, load)
+            self._start(self.loading, work, partial(self._on_loaded, load))
         elif camera and self._due:
             shrink = self._shrink(camera) if self._due == "quick" else 1
             self._due, self._drawing = None, True
-            self._start("", partial(self._draw, load, camera, shrink), self._on_drawn)
+            self._start("", partial(self._worker.draw, load, camera, shrink), self._on_drawn)
         else:
             self._idle(load, camera)
 
-    def _load_title(self) -> str:
-        return "Loading the scene"
-
     def _idle(self, load: Load, camera: Camera | None) -> None:
         if camera and self._profiling and not self._settle.isActive():
-            self._start("", partial(self._time, load, camera), self._on_timed)
+            self._start("", partial(self._worker.time, load, camera), self._on_timed)
 
     def _start(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         ended = partial(self._on_ended, self._shown)
@@ -267,72 +244,15 @@ class Station(QObject):
             self.measured.emit(measurement)
 
     def _on_failed(self, load: Load | None, message: str) -> None:
-        if load == self._shown:
+        if load is self._shown:
             self.problem, self._loaded = message, None
-            self._thread.submit(self._release)  # A lost device works again only when it is opened anew.
+            self._thread.submit(
+                self._worker.release
+            )  # A lost device works again only when it is opened anew.
             self.changed.emit()
 
     def _on_ended(self, load: Load | None) -> None:
         job, self._own_job, self._drawing = self._own_job, None, False
         if job and job.cancelled and load is self._shown:
-            self._on_failed(load, f"{self._load_title()} was cancelled.")
+            self._on_failed(load, f"{self.loading} was cancelled.")
         self._advance()
-
-    # The rest runs on the device's thread.
-
-    def _opened(self, progress: Progress) -> Device:
-        if self._device is None:
-            self._device = self._open_device(progress)
-        return self._device
-
-    def _hold(self, load: Load, progress: Progress) -> Renderer:
-        from studio.render.renderer import Renderer
-
-        held, renderer = self._held, self._renderer
-        if renderer is not None and held == load:
-            return renderer
-        self._renderer = self._held = None
-        if renderer and held and (held.scene, held.limits) == (load.scene, load.limits):
-            renderer.configure(load.settings, progress)
-        else:
-            del renderer, held  # Two packed scenes need not be in memory at once.
-            renderer = Renderer(self._opened(progress), load.scene, load.settings, load.limits, progress)
-        self._renderer, self._held, self._memory_at = renderer, load, 0.0
-        return renderer
-
-    def _load(self, load: Load, progress: Progress) -> str:
-        renderer = self._hold(load, progress)
-        # A driver may compile its pipelines in their first frame, which would pass for the frame's own time.
-        progress("Preparing the shaders", 0)
-        renderer.render(_BLIND)
-        return renderer.device.name
-
-    def _draw(self, load: Load, camera: Camera, shrink: int, progress: Progress) -> Picture:
-        renderer = self._hold(load, progress)
-        camera = camera.scaled_to(-(-camera.width // shrink), -(-camera.height // shrink))
-        frame = renderer.render(camera)
-        if shrink == 1:
-            self._report_memory(renderer.device)
-        return Picture.of(
-            frame.pixels, camera, frame.device, draft=shrink > 1, timing=frame.timing, load=load
-        )
-
-    def _time(self, load: Load, camera: Camera, progress: Progress) -> list[Measurement]:
-        renderer = self._hold(load, progress)
-        measurements: list[Measurement] = []
-        until = time.monotonic() + PROFILE_BATCH_S
-        while not measurements or measurements[-1].at < until:
-            timing = renderer.time(camera)
-            measurements.append(Measurement(renderer.device.name, timing, camera, time.monotonic()))
-        self._report_memory(renderer.device)
-        return measurements
-
-    def _report_memory(self, device: Device) -> None:
-        if time.monotonic() - self._memory_at >= MEMORY_INTERVAL_S:
-            self._memory_at = time.monotonic()
-            self._jobs.post(partial(self.memory_read.emit, device.name, device.memory()))
-
-    def _release(self) -> None:
-        device, self._device, self._renderer, self._held = self._device, None, None, None
-        if device is not None:
-            device.close()

@@ -16,7 +16,8 @@ from studio.cameras.model import Camera, Doubles
 from studio.scene.model import Scene
 from studio.ui.jobs import Jobs
 from studio.ui.pictures import view_key
-from studio.ui.station import Load, Station
+from studio.ui.station import Station
+from studio.ui.worker import Load, Worker
 from studio.ui.world import World
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class Workspace(QObject):
         self.jobs.failed.connect(self.fail)
         self.open_device = open_device
         self.stations: list[Station] = []
-        self.local = Station(self.jobs, open_device, "this computer")
+        self.local = Station(self.jobs, Worker(open_device), "this computer")
         self.attach(self.local)
         self.phone: Station | None = None
         """The phone that the project is deployed to."""
@@ -196,7 +197,7 @@ class Workspace(QObject):
     def look_through(self, name: str) -> None:
         """Move the viewport to one of the project's cameras."""
         assert self.project is not None
-        self.view = self.project.camera(name)
+        self.view = next(camera for camera in self.project.cameras if camera.name == name)
         self.look(self.view)
 
     def look_at_first_view(self) -> None:

@@ -70,7 +70,7 @@ def workspace(qtbot, small_project):
     made.open(small_project, World.of(small_project, silent))
     yield made
     made.close()
-    assert not devices.messages
+    assert not devices.messages, devices.messages[:3]
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def empty_window(qapp):
     driver = Driver(Workspace(devices))
     yield driver
     driver.close()
-    assert not devices.messages
+    assert not devices.messages, devices.messages[:3]
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -144,6 +145,9 @@ def test_a_dropped_scene_then_cameras_then_photos_make_a_project(empty_window, s
     assert workspace.at_view and workspace.view.photo is None
     drop(window, photos)
     assert window.comparison.likeness[LOCAL].psnr > 45
+    window.bench.editor.rename("front")
+    drop(window, shutil.copytree(photos, tmp_path / "i" / "copies"))
+    assert workspace.project.camera("front").photo == tmp_path / "i" / "copies" / "view_0.png"
 
 
 def test_the_layout_and_the_recent_files_come_back(window, small_project):

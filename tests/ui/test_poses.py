@@ -106,6 +106,9 @@ def test_keys_nudge_by_a_pixel_and_typed_numbers_change_one_thing(window):
     assert pose.rotation == pytest.approx(true.world_from_camera.rotation)
     assert (workspace.view.fx, workspace.view.fy) == (150, true.fy)
     assert workspace.undo.count() == 4
+    box.setFocus()
+    QTest.keyClick(box, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert workspace.view.fx == box.value() == true.fx and workspace.undo.index() == 3
 
 
 def test_a_correction_goes_to_all_cameras_once(askew, small_project):

@@ -40,7 +40,7 @@ class Deployer(QObject):
         self._phones, self._panel, self._profile = phones, panel, profile
         self._from_phone: Camera | None = None
         self._screen: Camera | None = None
-        self._was_ready = False
+        self._was_ready, self._count = False, 0
         self.station = station = PhoneStation(self._workspace.jobs)
         self._workspace.attach(station, measured=False)  # Exact pixels are not the phone's live frames.
         comparison.add(PHONE, station)
@@ -128,8 +128,6 @@ class Deployer(QObject):
         self._workspace.noticed.emit(Notice(text, "info", key=KEY))
 
     def _explain(self, error: UserError) -> None:
-        if self.serial is None:
-            return
         notice = Notice(str(error), "error", "Deploy again", self.deploy, KEY)
         if isinstance(error, PhoneBusy):
             self._panel.show_busy(error.user)
@@ -161,7 +159,7 @@ class Deployer(QObject):
 
     def _keep_viewpoint(self) -> None:
         if camera := self._workspace.camera:
-            self.station.viewpoint = (camera, self._panel.navigation)
+            self.station.worker.viewpoint = (camera, self._panel.navigation)
 
     def _follow_camera(self) -> None:
         camera = self._workspace.camera
@@ -187,7 +185,9 @@ class Deployer(QObject):
         if ready and not self._was_ready and self.station.problem:
             self._phones.chosen = str(self.serial)
             self.deploy()
-        self._was_ready = ready
+        elif self.serial is None and len(self._phones.ready) > self._count:
+            self._workspace.tell("A phone is ready. Press Deploy to put the scene on it.")
+        self._was_ready, self._count = ready, len(self._phones.ready)
         self._show()
 
     def _show(self) -> None:

@@ -32,6 +32,8 @@ class PoseEditor:
     def reset(self) -> None:
         if original := self._project.original(self._view.name):
             self._workspace.edit(f"Reset {original.name}", self._project.with_camera(original))
+        else:
+            self._workspace.tell("This camera is not in the camera file, so there is no pose to go back to.")
 
     def uncorrected(self) -> Camera | None:
         """The view before the corrections that were last made to it alone, if there are any."""

@@ -154,4 +154,4 @@ class PosePanel(QWidget):
         self.solve.setEnabled(count >= FEWEST)
         self.clear.setEnabled(bool(self._pairs.on_photo or self._pairs.in_world))
         self.apply.setEnabled(view is not None)
-        self.reset.setEnabled(view is not None and project.original(view.name) is not None)
+        self.reset.setEnabled(view is not None)

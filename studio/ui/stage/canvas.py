@@ -190,6 +190,11 @@ class Canvas(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._resized.start()
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange:
+            self._resized.start()
+        return super().event(event)
+
     def _click(self, hit: Hit) -> None:
         if not self._workspace.picking:
             if self.tool.click(hit):

@@ -42,7 +42,7 @@ def warped(render: Picture, camera: Camera, depth: float) -> Picture:
     seen = camera.world_from_camera.inverse().apply(frustum_corners(render.camera, depth))
     moved = seen[:, :2] / np.maximum(seen[:, 2:], 1e-6) * (camera.fx, camera.fy) + (camera.cx, camera.cy)
     # OpenCV's pixel centres are whole numbers.
-    warp = cv2.getPerspectiveTransform(*((each - 0.5).astype(np.float32) for each in (corners, moved)))
+    warp = cv2.getPerspectiveTransform((corners - 0.5).astype(np.float32), (moved - 0.5).astype(np.float32))
     pixels = cv2.warpPerspective(render.pixels, warp, (camera.width, camera.height))
     return Picture.of(np.asarray(pixels, np.uint8), camera, WARPED, draft=True)
 
