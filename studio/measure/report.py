@@ -55,8 +55,8 @@ class Report:
         """Write both files, and give the JSON. A device that did not get to its end keeps its old results."""
         from studio.measure.report_page import page
 
-        if all("scene" not in run for run in self._runs):
-            raise UserError("\n".join(run["error"] for run in self._runs))
+        if len(self.errors) == len(self._runs):
+            raise UserError("\n".join(self.errors))
         ended = {run["serial"] for run in self._runs} - {r["serial"] for r in self._runs if "scene" not in r}
         result = self._write_json([run for run in self._not_reached() if run["serial"] not in ended])
         with atomic_write(self.path) as file:

@@ -13,7 +13,7 @@ from device.errors import DeviceError, UserError
 from device.interface import Device
 from device.progress import Progress, silent
 from studio.cameras.model import Camera
-from studio.measure.bench import spread, steady_frame_ms
+from studio.measure.bench import draw_each, spread, steady_frame_ms
 from studio.measure.fit import candidates
 from studio.measure.fit.candidates import ALPHA, FULL, KEEP, Candidate
 from studio.measure.fit.polish import polish
@@ -76,6 +76,10 @@ class Fitter:
         self.train = [at_trained_size(camera) for camera in spread(train, effort.studied_views)]
         self._timed = [camera.fitted_to(*size) for camera in spread(train, effort.timed_views)]
         renderer = subject.renderer(device, progress)
+        # Buffers grow to what the fullest view needs, so that one sets the memory.
+        screens = [camera.fitted_to(*size) for camera in self.train]
+        counts = [timing.counters for _, timing in draw_each(renderer, screens, False)]
+        self._fullest = [screens[np.argmax([each[key] for each in counts])] for key in ("visible", "pairs")]
         self.reducer = study(renderer, self.train, progress)
         self._scored = [self._target(renderer, camera) for camera in spread(train, effort.scored_views)]
         self._tried: dict[tuple[Pipeline, Steps], Candidate] = {}
@@ -163,6 +167,7 @@ class Fitter:
 
     def cost(self, renderer: Renderer) -> Cost:
         """Ask before reading any pixels back, which allocates more."""
+        draw_each(renderer, self._fullest, False)
         frame_ms = steady_frame_ms(renderer, self._timed, self.effort.frames)
         return Cost(frame_ms, renderer.device.memory().gpu_bytes)
 

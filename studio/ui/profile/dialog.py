@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +19,7 @@ from device.progress import Progress
 from studio.measure.paths import PHONE_SIZE, Size
 from studio.measure.standard import Subject
 from studio.project.model import Project
+from studio.render.settings import Settings
 from studio.ui import theme
 from studio.ui.jobs import EXPECTED, Jobs, describe
 from studio.ui.profile.host import Host
@@ -191,7 +193,12 @@ def device_caption(serial: str) -> str:
 
 
 def load_subject(project: Project, limits: Limits | None, progress: Progress) -> Subject:
-    return Subject(project, project.load_scene(progress), project.settings, limits)
+    return Subject(project, project.load_scene(progress), in_colour(project.settings), limits)
+
+
+def in_colour(settings: Settings) -> Settings:
+    """A heat map or a depth view that is on in the window is not what anyone means to measure."""
+    return replace(settings, shading="colour")
 
 
 def show_in_browser(path: Path) -> None:

@@ -18,7 +18,14 @@ from studio.measure.paths import views_to_time
 from studio.project.model import Project
 from studio.render.renderer import Renderer
 from studio.render.settings import Settings
-from studio.ui.profile.dialog import DeviceChoice, SizeFields, WorkDialog, limits_choice, load_subject
+from studio.ui.profile.dialog import (
+    DeviceChoice,
+    SizeFields,
+    WorkDialog,
+    in_colour,
+    limits_choice,
+    load_subject,
+)
 from studio.ui.profile.host import Host
 from studio.ui.profile.table import Table
 from studio.ui.widgets import Choice, ask_folder, ask_save_path, button, label, row
@@ -45,7 +52,9 @@ class _SideFields(QWidget):
         self._button.setText(f"Shaders: {folder.name.replace('&', '&&') if folder else 'built in'}")
 
     def side(self, project: Project) -> Side:
-        return Side(self.choice.currentText(), _settings(project, self.choice.value()), self.shaders)
+        return Side(
+            self.choice.currentText(), in_colour(_settings(project, self.choice.value())), self.shaders
+        )
 
 
 class ExperimentsDialog(WorkDialog):
