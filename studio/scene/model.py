@@ -81,15 +81,18 @@ class Scene:
     def opacities(self) -> Floats:
         return 0.5 + 0.5 * np.tanh(0.5 * self.opacity_logits)
 
-    def degrees(self) -> NDArray[np.uint8]:
-        """Each splat's highest SH band that is not all zero."""
-        degrees = np.zeros(len(self), np.uint8)
+    def degrees(self, most: int = 3) -> NDArray[np.uint8]:
+        """Each splat's highest SH band, up to `most`, that is not all zero."""
+        top = min(most, self.sh_degree)
+        degrees = np.full(len(self), top, np.uint8)
 
         def find(part: slice) -> None:
-            used = self.sh_rest[part] != 0
-            used = used[:, 0] | used[:, 1] | used[:, 2]
-            for band in range(1, self.sh_degree + 1):
-                degrees[part][used[:, band * band - 1 : band * (band + 2)].any(axis=1)] = band
+            rest = self.sh_rest[part]
+            # One coefficient settles nearly every splat of a trained scene.
+            unsure = np.flatnonzero(~rest[:, 0, top * top - 1 : top * top].any(axis=1))
+            for band in range(top, 0, -1):
+                unsure = unsure[~rest[unsure, :, band * band - 1 : band * (band + 2)].any(axis=(1, 2))]
+                degrees[part][unsure] = band - 1
 
         map_chunks(find, len(self))
         return degrees

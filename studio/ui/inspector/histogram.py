@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QSizePolicy
 
 from device.progress import Progress
 from studio.cameras.model import Camera
@@ -87,6 +88,7 @@ class HistogramSection(Section):
         )
         self.plot = _Plot(background=theme.BASE, viewBox=self.box, axisItems={"bottom": self._axis})
         self.plot.setFixedHeight(110)
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.plot.hideAxis("left")
         self.plot.hideButtons()
         self._bars = pg.PlotCurveItem(
