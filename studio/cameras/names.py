@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from device.errors import UserError
@@ -94,10 +95,10 @@ class NameIndex:
 def find_cameras(cameras: Sequence[Camera], names: Iterable[str]) -> tuple[Camera, ...]:
     """The camera of each name, which may have or lack its folder and extension."""
     exact = {camera.name: camera for camera in cameras}
-    index = NameIndex(camera.name for camera in cameras)
+    index = cache(lambda: NameIndex(camera.name for camera in cameras))  # an exact name needs none
     chosen = []
     for name in names:
-        found = [exact[name]] if name in exact else [cameras[at] for at in index.find(name)]
+        found = [exact[name]] if name in exact else [cameras[at] for at in index().find(name)]
         if not cameras:
             raise UserError(f"There is no view {name!r}: no cameras were found. Name them with --cameras.")
         if not found:

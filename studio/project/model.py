@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from device.errors import UserError
 from device.progress import Progress, silent
@@ -21,6 +22,12 @@ from studio.scene.read import read_scene
 
 if TYPE_CHECKING:
     from studio.cameras.photos import Photo
+
+
+@lru_cache(maxsize=2)
+def _moved_by(edits: SceneEdits) -> WeakKeyDictionary[Camera, Camera]:
+    """Each step of a drag makes a new project, which should move only the camera that changed."""
+    return WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +56,12 @@ class Project:
     @cached_property
     def cameras(self) -> tuple[Camera, ...]:
         """In the world of `load_scene`."""
-        return tuple(self.edits.apply_to_camera(camera) for camera in self.file_cameras)
+        if not self.edits.moves_splats:
+            return self.file_cameras
+        moved = _moved_by(self.edits)
+        return tuple(
+            moved.get(c) or moved.setdefault(c, self.edits.apply_to_camera(c)) for c in self.file_cameras
+        )
 
     @cached_property
     def unposed_photos(self) -> tuple[Path, ...]:

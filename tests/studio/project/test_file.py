@@ -59,6 +59,7 @@ def test_a_project_moves_with_its_folder_and_the_dataset_never_changes(project, 
 def test_an_edit_leaves_the_other_cameras_exactly_alone(project):
     edited = replace(project, edits=EDITS)
     assert edited.renamed("v00", "x").file_cameras[1:] == project.file_cameras[1:]
+    assert edited.renamed("v00", "x").cameras[1:] == edited.cameras[1:]
     for name in ("v01", " ", "a\nb"):
         with pytest.raises(UserError):
             edited.renamed("v00", name)
