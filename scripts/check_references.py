@@ -1,4 +1,4 @@
-"""Holds the NumPy renderer, the quad pipeline and the mirror to every reference image.
+"""Holds the NumPy renderer, both pipelines and the mirror to every reference image.
 
     SPLATSCOPE_DATA=DIR python -m scripts.check_references [--building BUILDING.ply] [WAY ...]
 
@@ -9,6 +9,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from time import process_time
 
@@ -28,7 +29,7 @@ from studio.render.settings import Settings
 from studio.scene.model import Scene
 from studio.scene.read import read_scene
 
-_FLOORS = {"numpy": 64, "quads-gpu": 40, "quads-cpu": 40, "mirror": 35}
+_FLOORS = {"numpy": 64, "tiles": 48, "tiles-phone": 48, "quads-gpu": 40, "quads-cpu": 40, "mirror": 35}
 _SCREEN, _MIRROR = (1080, 2376), (540, 1188)
 
 Pixels = NDArray[np.uint8]
@@ -53,8 +54,13 @@ def quality(way: str, device: LocalDevice, scene: Scene, camera: Camera, expecte
         renderer, camera = Renderer(device, scene, Settings(antialiased=aa)), camera.fitted_to(*_SCREEN)
         shrunk = PIL.Image.fromarray(renderer.render(camera).pixels).resize(_MIRROR, PIL.Image.Resampling.BOX)
         return psnr(renderer.mirror(camera, _MIRROR).pixels, np.array(shrunk))
-    settings = Settings(pipeline="quads", sort="cpu" if way == "quads-cpu" else "gpu", antialiased=aa)
-    return psnr(Renderer(device, scene, settings, ONEPLUS_12R).render(camera).pixels, expected)
+    settings = Settings(antialiased=aa)
+    if way.startswith("quads"):
+        settings = replace(settings, pipeline="quads", sort="cpu" if way == "quads-cpu" else "gpu")
+    return psnr(
+        Renderer(device, scene, settings, None if way == "tiles" else ONEPLUS_12R).render(camera).pixels,
+        expected,
+    )
 
 
 def main() -> int:
@@ -74,7 +80,7 @@ def main() -> int:
                 started = process_time()
                 found = quality(way, device, scene, camera, expected, name.endswith("antialiased"))
                 missed |= found < _FLOORS[way]
-                print(f"{name:22} {way:10} {found:5.1f} dB {process_time() - started:5.1f} s of CPU")
+                print(f"{name:22} {way:11} {found:5.1f} dB {process_time() - started:5.1f} s of CPU")
     return int(missed)
 
 

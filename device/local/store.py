@@ -1,6 +1,8 @@
 """The Vulkan objects of the loaded plan: made on first use, and kept for as long as they stay right."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -95,12 +97,18 @@ class Store:
             done += size
             progress("Uploading", done / sum(sizes.values()))
 
-        for name in sizes:
-            self.buffer(name, sent)
-        shaded = [s for s in steps if isinstance(s, Dispatch | Draw)]
-        for index, step in enumerate(shaded):
-            self.pipeline(step)
-            progress("Compiling shaders", (index + 1) / len(shaded))
+        recipes = {self._recipe(s) for s in steps if isinstance(s, Dispatch | Draw)} - self._pipelines.keys()
+
+        def build(recipe: Recipe) -> None:
+            self._pipelines[recipe] = GpuPipeline(self.context, recipe)
+
+        # Drivers compile on the calling thread and outside the GIL, so this overlaps the uploads.
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            built = pool.map(build, recipes)
+            for name in sizes:
+                self.buffer(name, sent)
+            for count, _ in enumerate(built, 1):
+                progress("Compiling shaders", count / len(recipes))
 
     def buffer(self, name: str, sent: Callable[[int], None] = lambda size: None) -> GpuBuffer:
         if name not in self.buffers:
@@ -130,13 +138,16 @@ class Store:
         return self.images[name]
 
     def pipeline(self, step: Dispatch | Draw) -> GpuPipeline:
-        if isinstance(step, Draw) and step.target == SURFACE:
-            raise PlanError("This pass list draws on a phone's screen, so this computer cannot run it.")
-        target = self._image_specs[step.target].format if isinstance(step, Draw) else None
-        recipe = Recipe.of(self._sources[step.pipeline], step, target)
+        recipe = self._recipe(step)
         if recipe not in self._pipelines:
             self._pipelines[recipe] = GpuPipeline(self.context, recipe)
         return self._pipelines[recipe]
+
+    def _recipe(self, step: Dispatch | Draw) -> Recipe:
+        if isinstance(step, Draw) and step.target == SURFACE:
+            raise PlanError("This pass list draws on a phone's screen, so this computer cannot run it.")
+        target = self._image_specs[step.target].format if isinstance(step, Draw) else None
+        return Recipe.of(self._sources[step.pipeline], step, target)
 
     def close(self) -> None:
         for held in (self.buffers, self.images, self._pipelines):

@@ -22,7 +22,7 @@ from studio.render.settings import Settings
 from studio.render.tiles import WEIGHT_UNIT, WEIGHTS
 from studio.render.work import count_work
 from studio.scene.model import Floats, Scene
-from studio.scene.pack import pack_scene
+from studio.scene.pack_cache import packed_scene
 
 MAX_IMAGE_SIDE = 16384
 
@@ -62,7 +62,7 @@ class Renderer:
     ) -> None:
         self.device, self.scene, self.settings, self.spirv = device, scene, settings, spirv
         self.limits = device.limits.within(limits) if limits else device.limits
-        self.packed = pack_scene(scene, settings.sh_degree, settings.full_precision, progress)
+        self.packed = packed_scene(scene, settings.sh_degree, settings.full_precision, progress)
         self.configure(settings, progress)
 
     def configure(
@@ -71,7 +71,7 @@ class Renderer:
         """Load the plan for other settings or shaders. The scene is packed again only if it must be."""
         packed = self.packed
         if self._packing(settings) != self._packing(self.settings):
-            packed = pack_scene(self.scene, settings.sh_degree, settings.full_precision, progress)
+            packed = packed_scene(self.scene, settings.sh_degree, settings.full_precision, progress)
         antialiased = self.scene.antialiased if settings.antialiased is None else settings.antialiased
         context = plan_context(packed, settings, self.limits, antialiased, spirv or self.spirv)
         plan = build_plan(context)

@@ -6,20 +6,17 @@ Morton curve in clusters of 256, so that a whole cluster can be culled by its bo
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from device.progress import Progress, silent
+from studio.scene.chunks import map_chunks
 from studio.scene.model import Floats, Scene
 from studio.scene.pack_codes import Bytes, Encoding, Full, Quantised
 
 CLUSTER = 256
-_BATCH = 64 * CLUSTER
 # A scene this small gains nothing from culling, and so keeps its file's order among equal depths.
 _KEEPS_ORDER = 1 << 16
 _SPREAD_BITS = np.array(
@@ -71,17 +68,15 @@ def pack_scene(
     scene: Scene, sh_degree: int = 3, full_precision: bool = False, progress: Progress = silent
 ) -> PackedScene:
     encoding: Encoding = Full() if full_precision else Quantised()
-    top_degree = min(sh_degree, scene.sh_degree)
     core = _core_sphere(scene.positions)
-    degrees = np.empty(len(scene), np.uint8)
+    degrees = scene.degrees(sh_degree)
     keys = np.arange(len(scene), dtype=np.uint64)
 
     def classify(batch: slice) -> None:
-        degrees[batch] = _degrees(scene.sh_rest[batch], top_degree)
         curve = _morton(scene.positions[batch], core) if len(scene) > _KEEPS_ORDER else 0
         keys[batch] |= (degrees[batch].astype(np.uint64) << 30 | curve) << 32
 
-    _in_batches(classify, len(scene), _BATCH, "Ordering splats", progress)
+    map_chunks(classify, len(scene), progress, "Ordering splats")
     keys.sort()
     counts = np.bincount(degrees, minlength=1)
     groups = [_empty_group(d, int(n), encoding) for d, n in enumerate(counts) if n or not len(scene)]
@@ -101,20 +96,10 @@ def pack_scene(
                 _set_rows(group.geometry, rows, geometry)
                 _set_rows(group.sh, rows, sh)
 
-    _in_batches(encode, len(scene), _BATCH, "Packing splats", progress)
+    map_chunks(encode, len(scene), progress, "Packing splats")
     for group in groups:
         _bound_clusters(group, int(counts[group.sh_degree]), encoding, progress)
     return PackedScene(tuple(groups), places, core)
-
-
-def _in_batches(work: Callable[[slice], None], count: int, size: int, step: str, progress: Progress) -> None:
-    batches = [slice(first, first + size) for first in range(0, count, size)]
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
-    try:
-        for done, _ in enumerate(pool.map(work, batches), 1):
-            progress(step, done / len(batches))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _core_sphere(positions: Floats) -> Floats:
@@ -124,18 +109,6 @@ def _core_sphere(positions: Floats) -> Floats:
     middle = np.median(sample, axis=0)
     radius = np.percentile(np.linalg.norm(sample - middle, axis=1), 75)
     return np.append(middle, np.clip(radius, 1e-9, 1e30)).astype(np.float32)
-
-
-def _degrees(sh_rest: Floats, top_degree: int) -> NDArray[np.uint8]:
-    """The highest band, up to `top_degree`, in which each splat has anything."""
-    degrees = np.full(len(sh_rest), top_degree, np.uint8)
-    if top_degree:
-        # One coefficient settles nearly every splat of a trained scene.
-        unsure = np.flatnonzero(sh_rest[:, 0, top_degree**2 - 1] == 0)
-        for degree in range(top_degree, 0, -1):
-            unsure = unsure[~sh_rest[unsure, :, degree**2 - 1 : (degree + 1) ** 2 - 1].any(axis=(1, 2))]
-            degrees[unsure] = degree - 1
-    return degrees
 
 
 def _morton(positions: Floats, core: Floats) -> NDArray[np.uint32]:
@@ -171,4 +144,4 @@ def _bound_clusters(group: Group, count: int, encoding: Encoding, progress: Prog
         group.clusters[batch, 4:7] = high - low + np.abs(low + high) * 1e-6
         group.clusters[batch, 7] = encoding.largest_scales(group.geometry[rows], CLUSTER)
 
-    _in_batches(bound, len(group.clusters), 256, "Bounding clusters", progress)
+    map_chunks(bound, len(group.clusters), progress, "Bounding clusters", rows=256)
