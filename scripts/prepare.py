@@ -89,7 +89,7 @@ def _install_python_packages(extra: str) -> None:
     _say(f"Installing Splatscope's Python packages into {VENV}. This takes a few minutes, once.")
     if not (PYTHON.exists() and any(PYTHON.parent.glob("pip*"))):
         _run(sys.executable, "-m", "venv", VENV)
-    _run(PYTHON, "-m", "pip", "install", "--quiet", "--no-compile", "--editable", f"{ROOT}[{extra}]")
+    _run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}[{extra}]")
 
 
 def _run(*command: str | Path) -> None:
