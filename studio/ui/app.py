@@ -65,6 +65,8 @@ def start(workspace: Workspace, begin: Callable[[Workbench], object]) -> MainWin
         else:
             QTimer.singleShot(1, window, lambda: build(steps))
 
+    # Loading Vulkan holds the GIL for a moment, which nobody feels yet. A failure comes again with a scene.
+    workspace.local.borrow("", lambda device, progress: None, failed=lambda message: None, quiet=True)
     workspace.jobs.start(
         "Starting",
         lambda progress: importlib.import_module("studio.ui.workbench"),

@@ -8,8 +8,10 @@ from pathlib import Path
 
 from device.errors import UserError
 from studio.cameras.matching import match_photos
+from studio.cameras.names import is_photo_name
 from studio.cameras.read import is_camera_file
 from studio.files import relative_path
+from studio.project.file import is_project_file
 from studio.project.model import Project
 from studio.project.open import open_project
 
@@ -18,21 +20,22 @@ def sort_dropped(paths: Sequence[Path]) -> tuple[Path | None, Path | None, Path 
     """Which of the paths is the scene, which the cameras, and which the folder of photos."""
     found: list[Path | None] = [None, None, None]
     for path in paths:
-        suffixes = {file.suffix.lower() for file in path.iterdir()} if path.is_dir() else set()
-        if suffixes & {".jpg", ".jpeg", ".png"} and not suffixes & {
-            ".ply",
-            ".json",
-            ".spz",
-            ".splatscope",
-            "",
-        }:
-            kind = 2
-        else:
-            kind = 1 if path.is_file() and is_camera_file(path) else 0
+        kind = _kind_of(path)
         if found[kind]:
             raise UserError(f"{found[kind]} and {path} are of the same kind. Drop one of them.")
         found[kind] = path
     return found[0], found[1], found[2]
+
+
+def _kind_of(path: Path) -> int:
+    """A folder that holds anything but photos or a COLMAP model may be a dataset, so it counts as a scene."""
+    if not path.is_dir():
+        return int(path.is_file() and not is_project_file(path) and is_camera_file(path))
+    names = [file.name.lower() for file in path.iterdir() if not file.name.startswith(".")]
+    others = {Path(name).suffix for name in names if not is_photo_name(name)} - {".db", ".txt", ".ini"}
+    if {"cameras.bin", "cameras.txt"} & set(names) and others <= {".bin"}:
+        return 1
+    return 2 if any(map(is_photo_name, names)) and not others else 0
 
 
 def with_camera_file(project: Project, cameras: Path, images: Path | None = None) -> Project:

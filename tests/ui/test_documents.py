@@ -10,10 +10,13 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
+from device.errors import UserError
 from studio.cameras.edit import nudged
 from studio.cameras.write import write_cameras
 from studio.project.autosave import abandoned
+from studio.project.file import save_project
 from studio.project.open import open_project
+from studio.ui.opening import sort_dropped
 from studio.ui.preferences import Source
 from studio.ui.stage.comparison import LOCAL
 from studio.ui.workspace import Workspace
@@ -77,7 +80,8 @@ def test_edits_survive_a_killed_process(empty_window, small_project):
 
 def test_a_project_opens_as_a_killed_process_left_it_until_that_is_discarded(empty_window, small_project):
     folder, window = small_project.scene_path.parent, empty_window
-    leave = "from studio.project.autosave import autosave; from studio.project.open import open_project as o;"
+    leave = "from studio.project.autosave import autosave; from studio.project.file import save_project
+from studio.project.open import open_project as o;"
     subprocess.run(
         [sys.executable, "-c", f"{leave} autosave(o({str(folder)!r}).without('view_2'))"], cwd=ROOT
     )
@@ -148,6 +152,17 @@ def test_a_dropped_scene_then_cameras_then_photos_make_a_project(empty_window, s
     window.bench.editor.rename("front")
     drop(window, shutil.copytree(photos, tmp_path / "i" / "copies"))
     assert workspace.project.camera("front").photo == tmp_path / "i" / "copies" / "view_0.png"
+
+
+def test_dropped_paths_are_told_apart_by_what_they_hold(small_project, tmp_path):
+    saved = save_project(small_project, tmp_path / "saved.splatscope").path
+    write_cameras(small_project.cameras, tmp_path / "model", "colmap")
+    model, photos, dataset = tmp_path / "model", small_project.images_path, small_project.scene_path.parent
+    (photos / "Thumbs.db").touch()
+    assert sort_dropped([photos, model, saved]) == (saved, model, photos)
+    assert sort_dropped([dataset]) == (dataset, None, None)
+    with pytest.raises(UserError, match="same kind"):
+        sort_dropped([saved, dataset])
 
 
 def test_the_layout_and_the_recent_files_come_back(window, small_project):

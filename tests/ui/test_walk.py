@@ -10,4 +10,5 @@ def test_a_short_random_walk_ends_at_rest_with_no_exception(
         walk.step()
     walk.rest()
     assert set(walk.taken) >= {"command", "gesture", "control", "view", "phone", "dialog"}
+    assert walk.mirrored > 1
     assert window.workspace.local.ready and not window.banners

@@ -1,5 +1,6 @@
 """A seeded random walk through the window's actions, with the rig's phone coming and going."""
 
+import ctypes
 import gc
 import random
 from collections import Counter
@@ -17,7 +18,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
-from tests.ui.driver import LEFT, PLAIN, RIGHT, wait
+from tests.ui.driver import LEFT, PLAIN, RIGHT, wait, wait_until
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 KEYS = [Key.Key_Left, Key.Key_Up, Key.Key_W, Key.Key_E, Key.Key_Return, Key.Key_Backspace, Key.Key_Escape]
@@ -42,6 +43,8 @@ class Walk:
         self._dialogs.start()
         window.bench.deployer.station.updated.connect(self._count_mirror)
         window.bench.phones.watch()
+        wait_until(lambda: window.bench.phones.ready)
+        self.deploy()
 
     def step(self):
         weights = {
@@ -116,7 +119,14 @@ class Walk:
             (self.rig.unplug if chance < 0.15 else self.rig.stop_server)()
             self.plugged = False
         elif not self.window.bench.deployer.serial:
-            self.window.bench.menus.actions["Deploy"].trigger()
+            self.deploy(wait_for_it=chance < 0.6)
+
+    def deploy(self, wait_for_it=True):
+        """Without the wait, some other step usually cuts the deployment short."""
+        window, deployer = self.window, self.window.bench.deployer
+        window.bench.menus.actions["Deploy"].trigger()
+        if wait_for_it:
+            wait_until(lambda: window.comparison.mirror or deployer.station.problem or not deployer.serial)
 
     def frame(self):
         self.window.window.resize(self.random.randrange(900, 1400), self.random.randrange(560, 800))
@@ -137,6 +147,7 @@ class Walk:
         del window.bench.documents.leave
         wait(0.1)
         gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)  # Freed memory that glibc keeps varies by tens of megabytes.
         objects = len(gc.get_objects()) + len(window.window.findChildren(QObject))
         return psutil.Process().memory_info().rss, objects + len(window.workspace.findChildren(QObject))
 
