@@ -45,7 +45,10 @@ void main() {
     uint held[SHARE_LENGTH], sum = 0u;
     [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
         uint block = share * SHARE_LENGTH + i;
-        held[i] = block < blocks ? counts[block * bins + bin] : 0u;
+        held[i] = counts[min(block, block_count - 1u) * bins + min(bin, bins - 1u)];
+    }
+    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
+        held[i] *= uint(share * SHARE_LENGTH + i < blocks);
         sum += held[i];
     }
     share_sums[thread] = sum;

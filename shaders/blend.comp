@@ -42,14 +42,6 @@ float nearest_approach(Footprint f, vec2 low, vec2 high) {
     return min(distances.x, distances.y);
 }
 
-// A thread's part in the vote on what is open: bits for its column and its row of threads, and one for
-// the octave of its clearest pixel, counting down from the top.
-uint open_vote(uvec2 strip) {
-    float most = clearest();
-    uint octave = 127u - (floatBitsToUint(most) >> 23);
-    return most > STOP ? 1u << strip.x | 0x100u << strip.y | 0x80000000u >> octave : 0u;
-}
-
 void main() {
     Job job;
     if (!find_job(job)) return;
@@ -63,8 +55,9 @@ void main() {
     start_pixels(corner + vec2(own), ivec2(frame.render_size - tile - own));
     start_votes();
 
+    // Open pixels are known by the columns and rows of threads that have any, and by the box around those.
+    uint own_lines = 1u << strip.x | 0x100u << strip.y;
     vec4 open_box = vec4(corner, -corner);
-    float faintest = LOG2_CUTOFF;
     uvec4 shape;
     uvec2 packed_paint;
     uint blended = 0u, open = 0xffffffffu, size = take_batch(shape, packed_paint);
@@ -75,9 +68,9 @@ void main() {
         if (SHADING == MEASURE_DEPTH) paint.rg = vec2(uintBitsToFloat(measured), 0.0);
         vec2 offset = middle - f.centre;
         float strongest = paint.w - nearest_approach(f, offset + open_box.xy, offset + open_box.zw);
-        bool counts = thread < size && strongest >= faintest;
+        bool counts = thread < size && strongest >= LOG2_CUTOFF;
         uint count, rank = votes_before(counts, count);
-        if (counts) stage(rank, f, offset, paint);
+        if (counts) stage(rank, f, offset, paint, strongest);
         end_staging(count);
         size = take_batch(shape, packed_paint);
         tile_barrier();
@@ -85,7 +78,7 @@ void main() {
         blended += count;
 
         uint was_open = open;
-        open = union_of(open_vote(strip));
+        open = union_of(clearest() > STOP ? own_lines : 0u);
 #ifdef WEIGHTS
         if (counts) {
             uint weight = weight_of(rank);
@@ -94,11 +87,9 @@ void main() {
 #endif
         if (open == 0u) break;
         if (open != was_open) {
-            ivec2 lines = ivec2(open & 0xffu, (open >> 8) & 0xffu);
+            ivec2 lines = ivec2(open & 0xffu, open >> 8);
             vec4 strips = vec4(findLSB(lines), findMSB(lines) + 1);
             open_box = corner.xyxy + strips * vec2(2.0, ROWS).xyxy - vec4(0.0, 0.0, 1.0, 1.0);
-            // The less light gets through, the stronger a splat must be to show.
-            faintest = LOG2_CUTOFF + max(float(31 - findMSB(open)) - 0.5, 0.0) * FAINT_SLOPE;
         }
         tile_barrier();
     }
@@ -107,7 +98,7 @@ void main() {
         atomicAdd(state.blended, blended);
         atomicAdd(state.scanned, entries_scanned() / 16u);
     }
-    bool cut_short = (open & 1u << strip.x) == 0u || (open & 0x100u << strip.y) == 0u;
+    bool cut_short = (open & own_lines) != own_lines;
     EACH_ROW(row, 1u) [[unroll]] for (uint column = 0u; column < 2u; column++) {
         vec4 gathered = gathered_at(column, row);
         // The little that was left out most likely looks like what was blended.

@@ -47,7 +47,7 @@ struct Staged {
     real2 red, green, blue;  // each twice: a half-float multiply-add is faster without a swizzle
 };
 
-const uint UNROLL = ROWS <= 4u ? 4u : 1u;
+const uint UNROLL = ROWS <= 4u ? 2u : 1u;
 const uint STAGED = THREADS + UNROLL;
 
 #ifdef HALF
@@ -91,8 +91,12 @@ const uint WEIGHT_FINENESS = 64u;
 uint weight_of(uint index) { return (staged_weights[index] + WEIGHT_FINENESS / 2u) / WEIGHT_FINENESS; }
 #endif
 
-// `offset` leads from the splat's centre to the tile's middle.
-void stage(uint index, Footprint f, vec2 offset, vec4 paint) {
+// `offset` leads from the splat's centre to the tile's middle, and `strongest` is its log2(alpha) in the tile.
+void stage(uint index, Footprint f, vec2 offset, vec4 paint, float strongest) {
+    // The fitted curve rounds off the cut-off's step. Across a small splat that evens out, but a huge
+    // one may lie just above the step on the whole screen, so it is lifted by what the curve lacks there.
+    float lack = max(-6.76 - strongest, 0.0);
+    if (FITTED_CURVE && f.falloff.x + f.falloff.y < 1.0 / 32.0) paint.w += 0.25 * lack * lack;
     vec2 falloff = f.falloff * ROOT_POWER_SCALE;
     vec3 u = falloff.x * vec3(1.0, -f.shear, offset.x - f.shear * offset.y);
     float peak = (paint.w - LOG2_MAX_ALPHA) * POWER_SCALE + POWER_OFFSET;
@@ -157,7 +161,7 @@ void blend_staged(uint count) {
     EACH_ROW(row, 1u) batch_red[row] = batch_green[row] = batch_blue[row] = real2(0.0);
     uint done = 0u;
     do {
-        [[unroll]] for (uint i = 0u; i < 4u; i++) if (i < UNROLL) blend(done + i);
+        [[unroll]] for (uint i = 0u; i < 2u; i++) if (i < UNROLL) blend(done + i);
         done += UNROLL;
     } while (done < count);
     EACH_ROW(row, 1u) {

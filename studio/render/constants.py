@@ -51,8 +51,6 @@ class Constants:
     """Whether entries spend two more bits to tell a cell's top half from its bottom."""
     fitted_curve: bool
     """Whether a polynomial stands for the exponential and the default cut-off."""
-    faint_slope: float
-    """By how many octaves a tile raises its cut-off for each that its transmittance has fallen."""
     partials: int
     """How many partial images the parts of split lists can use."""
     sh_degree: int = 0

@@ -21,7 +21,7 @@ STATE = "frame state"
 _TILE_SIZES = {4: (8, 16), 8: (16, 16), 16: (16, 8), 32: (16, 8), 64: (16, 16)}
 _ADRENO_WAVE = 64
 _OTHER_BINDINGS = 8  # storage buffers that a shader may need beside the work arrays' pages
-TUNE: dict = {}
+_STOP, _EXACT_STOP = 1 / 64, 1e-4
 
 
 def usable_variants(limits: Limits) -> list[Variant]:
@@ -118,15 +118,15 @@ class Context:
             antialiased=self.antialiased,
             log2_cutoff=log2(self.settings.alpha_cutoff),
             background=float(self.settings.background == "white"),
-            stop=1e-4 if self.exact else TUNE.get("stop", 1 / 64),
+            stop=_EXACT_STOP if self.exact else _STOP,
             cells=4 if slot_bits <= 24 else 2,
             tile_width=width,
             tile_height=height,
             tile_threads=threads,
             rows=width * height // (2 * threads),
-            half_cells=height == 8 and slot_bits <= 22 and TUNE.get("hc", True),
-            fitted_curve=plain_alpha and not self.exact and TUNE.get("poly", True),
-            faint_slope=0.0 if self.exact else TUNE.get("b", 100) / 100,
+            half_cells=height == 8 and slot_bits <= 22,
+            fitted_curve=plain_alpha and not self.exact,
+            # Splitting lists keeps many cores busy, and a phone has few of them and little memory.
             partials=256 if self.variant == "subgroup" else 128,
         )
 

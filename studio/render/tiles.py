@@ -19,7 +19,7 @@ from device.plan import (
     Variable,
 )
 from studio.render.constants import BIN, Shade
-from studio.render.context import CAPACITY, STATE, TUNE, Context
+from studio.render.context import CAPACITY, STATE, Context
 from studio.render.parts import FRAME_BINDING, Parts, folded, storage, storage_image
 from studio.render.projection import PAINTS, SHAPES
 from studio.render.sorting import SORTED
@@ -39,7 +39,7 @@ _BAND_BINS = 1024
 _JOB_CLASSES = 8
 _MOST_ROUNDS = 128
 _COUNTS_BYTES = 8 << 20
-_UNSPLIT_LENGTH = 1 << 14
+_UNSPLIT_LENGTH = 1 << 15
 
 
 def tile_parts(context: Context, list_name: str) -> Parts:
@@ -52,7 +52,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     jobs = bins + constants.partials // 2
     entry_limit = min(context.page_bytes // 4, 1 << 26)
     # Partial images are too coarse for depths, and a splat's weight depends on all those before it.
-    unsplit = entry_limit if depth or weights else TUNE.get("unsplit", _UNSPLIT_LENGTH)
+    unsplit = entry_limit if depth or weights else _UNSPLIT_LENGTH
     push = (CAPACITY, context.capacity_limit, _ENTRY_CAPACITY, entry_limit, _ROUNDS)
     once, each_round = (*push, 0, blocks, jobs, unsplit), (*push, ROUND, blocks, jobs, unsplit)
 
