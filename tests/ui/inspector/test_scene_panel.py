@@ -79,6 +79,7 @@ def test_a_panel_behind_another_tab_measures_nothing(qtbot, ws, settle):
     assert made.inspection.summary is None and made.histogram.histogram is None
     back.raise_()
     qtbot.waitUntil(lambda: made.inspection.summary is not None, timeout=PATIENCE_MS)
+    settle()
 
 
 def test_counts_and_memory(panel, ws, settle):
