@@ -80,8 +80,7 @@ def test_edits_survive_a_killed_process(empty_window, small_project):
 
 def test_a_project_opens_as_a_killed_process_left_it_until_that_is_discarded(empty_window, small_project):
     folder, window = small_project.scene_path.parent, empty_window
-    leave = "from studio.project.autosave import autosave; from studio.project.file import save_project
-from studio.project.open import open_project as o;"
+    leave = "from studio.project.autosave import autosave; from studio.project.open import open_project as o;"
     subprocess.run(
         [sys.executable, "-c", f"{leave} autosave(o({str(folder)!r}).without('view_2'))"], cwd=ROOT
     )
