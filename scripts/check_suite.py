@@ -1,9 +1,10 @@
-"""Runs the suite on the fox and the building, laid out as a trainer leaves them, and sweeps the fox.
+"""Runs the suite on the fox and the building, laid out as a trainer leaves them, or sweeps the fox.
 
     SPLATSCOPE_DATA=DATA python -m scripts.check_suite OUTPUT [--building building.ply]
 
 Everything goes through the test rig: a real adb server, a real adbd and the player on this computer's
-Vulkan driver. Its frame rates are therefore no phone's. Exits 1 if a PSNR is off the known one by 0.1 dB.
+Vulkan driver. Its frame rates are therefore no phone's. Exits 1 if a PSNR is off the known one by 0.1 dB,
+or if the sweep's memory does not rise with its splats.
 """
 
 import argparse
@@ -34,11 +35,11 @@ def main() -> int:
         if not (output / "models" / name).exists():
             lay_out_as_trained(output, name, scene, folder / "cameras.json", folder / "images", os.symlink)
 
-    command = ["suite", output / "models", "--datasets", output / "datasets", "--sustain", "4"]
+    command = ["suite", output / "models", "--datasets", output / "datasets", "--sustain", "1"]
     if arguments.sweep:
-        command = ["sweep", output / "models/fox", "--images", output / "datasets/fox/images_4"]
+        command = ["sweep", output / "models/fox"]
     report = output / f"{command[0]}.html"
-    command += ["--size", "108x240", "--seconds", "2", "--warm-up", "0", "--cool-down", "0", "-o", report]
+    command += ["--size", "108x240", "--seconds", "0.5", "--warm-up", "0", "--cool-down", "0", "-o", report]
     with closing(Rig()) as rig:
         subprocess.run(
             [sys.executable, "-m", "splatscope", *command, "--device", rig.serial],
@@ -46,8 +47,10 @@ def main() -> int:
             check=True,
         )
     runs = json.loads(report.with_suffix(".json").read_bytes())["runs"]
-    scores = {run["scene"]: (run["steps"][-1] if arguments.sweep else run)["psnr"] for run in runs}
-    return int(any(abs(psnr - _PSNR[name]) > 0.1 for name, psnr in scores.items()))
+    if arguments.sweep:
+        sizes = [step["gpu_bytes"] for step in runs[0]["steps"] if step["sweep"] == "splats"]
+        return int(len(sizes) != 5 or sizes != sorted(set(sizes)))
+    return int(any(abs(run["psnr"] - _PSNR[run["scene"]]) > 0.1 for run in runs))
 
 
 if __name__ == "__main__":

@@ -105,10 +105,10 @@ def _figure(
 
 
 def _targets(axes: Any, lines: Mapping[str, float]) -> None:
-    """Those that would flatten the data are left out."""
-    top = axes.get_ylim()[1]
+    """Those that would flatten the data, or lie on the axis, are left out."""
+    top = 1.05 * axes.get_ylim()[1]
     for caption, value in lines.items():
-        if value < 4 * top:
+        if top / 12 < value < 4 * top:
             axes.axhline(value, color="black", lw=0.8, ls="--")
             axes.text(0.995, value, caption, transform=axes.get_yaxis_transform(), ha="right", va="bottom")
             top = max(top, 1.15 * value)

@@ -72,7 +72,7 @@ def lap_figures(recording: Recording) -> dict[str, Any]:
     assert summary is not None
     frames, telemetry, seconds = recording.frames, recording.telemetry, recording.span[1]
     throttled = _reduced(telemetry, "throttled", np.max)
-    edges = np.linspace(0, np.nextafter(seconds, np.inf), _POINTS + 1)
+    edges = np.linspace(recording.span[0], np.nextafter(seconds, np.inf), _POINTS + 1)
     whole, *parts = frames.buckets(["frame_ms", *(PART + name for name in recording.parts)], edges, np.inf)
     return {
         "frames": summary.frames,

@@ -22,7 +22,8 @@ _TITLES = {
 _LEGENDS = {
     "sweep": "The steps follow those proposed for 3GPP TR 26.958: the first splats of the file, and each SH "
     "degree, with the model turning every frame. A red ring marks a throttled step.",
-    "suite": "“met” is 30 FPS, 6 GB and 22 dB; “stretch” is 90 FPS, 1 GB and 25.6 dB. Cold is the first lap "
+    "suite": "The goals are 30 FPS, 6 GB and 22 dB; the stretch goals 90 FPS, 1 GB and 25.6 dB. Cold is the "
+    "first lap "
     "after the cool-down, and sustained is the last.",
     "fit": "Candidates were chosen on training views. The test PSNR is of views that the search never saw.",
 }

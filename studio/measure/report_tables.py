@@ -11,6 +11,7 @@ from studio.measure.standard import Run
 
 Rows = list[list[str]]
 UNAVAILABLE = "unavailable"
+_VERDICTS = {"missed": "missed", "met": "met", "stretch": "stretch met"}
 _LAP_HEADING = ["FPS", "95% ms", "CPU load", "GPU load", "watts", "GPU memory", "PSNR", "flags"]
 
 
@@ -110,7 +111,7 @@ def _suite(runs: Sequence[Run]) -> Rows:
             "psnr": figure(run["psnr"], "{:.2f} dB"),
         }
         judged = [
-            f"{text} ({run['verdict'][key]})" if run["verdict"][key] else text
+            f"{text} ({_VERDICTS[run['verdict'][key]]})" if run["verdict"][key] else text
             for key, text in figures.items()
         ]
         flags = _flags(run["cold"], run["sustained"])

@@ -105,7 +105,14 @@ class Series:
         return row if row >= 0 else None
 
     def excerpt(self, rows: slice) -> Series:
-        return Series.of(self.capacity, self.times[rows], {name: self[name][rows] for name in self._columns})
+        """A plain copy, quick enough for the window's thread. It is summarised when it is first plotted."""
+        copy = Series(self.capacity)
+        count = len(self.times[rows])
+        copy._times[:count] = self.times[rows]
+        for name in self._columns:
+            copy._add_column(name)[:count] = self[name][rows]
+        copy._rows = count
+        return copy
 
     def buckets(self, names: list[str], edges: Doubles, hold_s: float = 0.0) -> list[Buckets]:
         """Each named column between successive `edges`. A sample lasts `hold_s`, or until the next.

@@ -197,7 +197,7 @@ def test_the_suite_resumes_and_survives_a_bad_scene(small, rig, tmp_path, monkey
     assert (truck["scored_views"], len(truck["fps_by_lap"])) == (2, 2)
     assert truck["peak_bytes"] > truck["cold"]["gpu_bytes"]
     assert (truck["verdict"]["psnr"], truck["verdict"]["memory"]) == ("stretch", "stretch")
-    assert "(stretch)" in Page(tmp_path / "suite.html").text
+    assert "(stretch met)" in Page(tmp_path / "suite.html").text
 
     shutil.rmtree(broken)
     os.utime(next(last.rglob("*.ply")), (1, 1))

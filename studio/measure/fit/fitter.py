@@ -126,7 +126,8 @@ class Fitter:
         """Polish a candidate and measure it again. The test views give the result, and decide nothing."""
         subject, full = self.subject, self.full(device)
         self._loaded = None
-        whole, targets = subject.renderer(device, progress), []
+        whole = subject.renderer(device, progress)
+        targets: list[tuple[Camera, Pixels]] = []
         for view in (views := spread(self.train, self.effort.polish_views if any(picked.steps) else 0)):
             progress("Drawing the full scene", len(targets) / len(views))
             targets.append((view, whole.render(view).pixels))

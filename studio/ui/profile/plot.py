@@ -143,14 +143,16 @@ class TimePlot(QWidget):
         self._time_axis.unlinkFromView()
         self._data = _Data()
         self._box.addItem(self._data)
+        self._lines: list[Any] = []
         self.targets = dict(targets or {})
         for caption, value in self.targets.items():
-            text = {"position": 0.0, "color": theme.TEXT, "fill": theme.BASE, "anchors": [(0, 0.5)] * 2}
+            text = {"position": 0.0, "color": theme.TEXT, "anchors": [(0, 0.85)] * 2}
             pen = pg.mkPen(theme.TEXT, style=Qt.PenStyle.DashLine)
             line = pg.InfiniteLine(value, 0, pen, label=caption, labelOpts=text)
             line.label.setFont(font)
             line.setZValue(2)
             self._box.addItem(line)
+            self._lines.append(line)
         self._marker = pg.InfiniteLine(pen=theme.WARN)
         self._box.addItem(self._marker)
         self.span, self.top = (0.0, 1.0), 1.0
@@ -177,6 +179,8 @@ class TimePlot(QWidget):
         if (top := self._top_for(max(1.05 * float(peak), least_top))) != self.top:
             self.top = top
             self._box.setYRange(0, top, padding=0)
+            for line in self._lines:  # on the axis, their captions would pile up
+                line.setVisible(line.value() > top / 12)
         if span != self.span:
             self.span = span
             self._time_axis.setRange(*span)
@@ -204,7 +208,7 @@ class TimePlot(QWidget):
 
     def _top_for(self, peak: float) -> float:
         """In steps, so that the axis rests, and up to the next target unless that would flatten the data."""
-        near = [1.15 * value for value in self.targets.values() if peak < 1.15 * value < 4 * peak]
+        near = [1.2 * value for value in self.targets.values() if peak < 1.2 * value < 4 * peak]
         return min(near) if near else 2 ** (ceil(2 * log2(min(peak, 1e30))) / 2) if peak > 0 else 1.0
 
     def _time_at(self, scene_point: QPointF) -> float:

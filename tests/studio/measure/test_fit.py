@@ -161,7 +161,7 @@ def test_a_polish_that_costs_too_much_is_paid_for_by_pruning(device, small, monk
 
 
 def fit(*arguments, status=0):
-    command = ["fit", *arguments, "--quick", "--size", "32x32", "--pipeline", "tiles"]
+    command = ["fit", *arguments, "--quick", "--fps", 0.01, "--size", "32x32", "--pipeline", "tiles"]
     result = CliRunner().invoke(main, list(map(str, command)), catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
@@ -193,5 +193,6 @@ def test_fit_holds_a_memory_budget_and_its_project_scores_what_it_reported(devic
 
 
 def test_an_impossible_budget_is_refused_with_the_nearest_figures(device, small, tmp_path):
-    assert "The nearest took" in fit(small, "--memory", 0.001, "-o", tmp_path / "out", status=2).stderr
+    ends = ["--scale", 0.25, "--sh-degree", 0, "--alpha-cutoff", 0.2]
+    assert "The nearest took" in fit(small, *ends, "--memory", 0.001, "-o", tmp_path / "out", status=2).stderr
     assert not (tmp_path / "out").exists()

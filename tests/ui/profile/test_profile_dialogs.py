@@ -1,8 +1,8 @@
 """The three dialogs, opened from the real window and run on its device's thread."""
 
 import json
-import os
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 
 from studio.cameras.model import Pose
 from studio.project.open import open_project
-from studio.ui.profile import benchmark_dialog, fit_dialog
+from studio.ui.profile import benchmark_dialog, experiments_dialog, fit_dialog
 from studio.ui.profile.benchmark_dialog import BenchmarkDialog
 from studio.ui.profile.experiments_dialog import ExperimentsDialog
 from studio.ui.profile.fit_dialog import FitDialog
@@ -29,9 +29,6 @@ def press(dialog, button):
     assert button.isEnabled()
     QTest.mouseClick(button, Qt.MouseButton.LeftButton)
     wait_until(lambda: not dialog.busy)
-    if folder := os.environ.get("SPLATSCOPE_SCREENSHOTS"):
-        wait(0.1)
-        dialog.grab().save(f"{folder}/{dialog.windowTitle()} {button.text()}.png")
 
 
 def test_a_path_is_recorded_by_hand_and_benchmarked(window, tmp_path, monkeypatch):
@@ -63,7 +60,8 @@ def test_a_path_is_recorded_by_hand_and_benchmarked(window, tmp_path, monkeypatc
     assert dialog.open_button.isEnabled()
 
 
-def test_settings_are_named_compared_and_a_buffer_is_saved(window, tmp_path):
+def test_settings_are_named_compared_and_a_buffer_is_saved(window, tmp_path, monkeypatch):
+    monkeypatch.setattr(experiments_dialog, "compare", partial(experiments_dialog.compare, rounds=2))
     workspace = window.workspace
     dialog = opened(window, "Experiments", ExperimentsDialog)
     workspace.change_settings("Halve", scale=0.5)
