@@ -18,7 +18,6 @@ from device.plan import (
     Split,
     Stage,
 )
-from studio.render.constants import Shade
 from studio.render.context import CAPACITY, STATE, Context
 from studio.render.display import CANVAS, SHOWN
 from studio.render.parts import FRAME_BINDING, Parts, storage, storage_image
@@ -59,14 +58,12 @@ def quad_parts(context: Context, list_name: str) -> Parts:
         Barrier(),
         Dispatch(finish.name, finishing, (x, y, 1), (CAPACITY,)),
     )
-    # Blending in 8 bits moves half the bytes of half floats, and costs about 5 dB.
-    wide = context.settings.full_precision or context.shade == Shade.COST
+    # An 8-bit target would clamp after every splat. Trained skies are far brighter than 1 behind leaves,
+    # and one view of the test building then falls from 49 dB to 34.
+    layer = Image(_LAYER, WIDTH, HEIGHT, Format.RGBA16F)
     return Parts(
         buffers=(Buffer(_COUNTS, 16), Buffer(SHOWN, 16)),
-        images=(
-            Image(CANVAS, WIDTH, HEIGHT),
-            Image(_LAYER, WIDTH, HEIGHT, Format.RGBA16F if wide else Format.RGBA8),
-        ),
+        images=(Image(CANVAS, WIDTH, HEIGHT), layer),
         pipelines=(count, quads, finish),
         lists={list_name: passes},
     )

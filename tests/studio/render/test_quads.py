@@ -55,6 +55,12 @@ def test_with_nothing_in_view_there_is_only_background(device, count):
     assert (draw(device, random_scene(count), settings, replace(CAMERA, near=9.0)) == 255).all()
 
 
+def test_colours_above_1_shine_through_what_is_in_front(device):
+    scene = random_scene(300)
+    scene = replace(scene, sh_dc=scene.sh_dc + np.float32(12) * (scene.positions[:, 2:] > 0))
+    assert psnr(draw(device, scene, QUADS), render_reference(scene, CAMERA)) >= 42
+
+
 def test_huge_and_thin_splats_around_a_camera_inside_the_scene(device):
     scene = random_scene(40)
     scene = replace(
