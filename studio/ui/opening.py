@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from studio.cameras.matching import match_photos
 from studio.cameras.names import is_photo_name
 from studio.cameras.read import is_camera_file
 from studio.files import relative_path
-from studio.project.file import is_project_file
+from studio.project.discover import find_scene
+from studio.project.file import SUFFIX
 from studio.project.model import Project
 from studio.project.open import open_project
 
@@ -28,14 +30,13 @@ def sort_dropped(paths: Sequence[Path]) -> tuple[Path | None, Path | None, Path 
 
 
 def _kind_of(path: Path) -> int:
-    """A folder that holds anything but photos or a COLMAP model may be a dataset, so it counts as a scene."""
-    if not path.is_dir():
-        return int(path.is_file() and not is_project_file(path) and is_camera_file(path))
-    names = [file.name.lower() for file in path.iterdir() if not file.name.startswith(".")]
-    others = {Path(name).suffix for name in names if not is_photo_name(name)} - {".db", ".txt", ".ini"}
-    if {"cameras.bin", "cameras.txt"} & set(names) and others <= {".bin"}:
+    """What is neither cameras nor photos counts as a scene, and opening it says what is wrong."""
+    with suppress(UserError):
+        if path.is_dir() and find_scene(path, SUFFIX):
+            return 0
+    if is_camera_file(path):
         return 1
-    return 2 if any(map(is_photo_name, names)) and not others else 0
+    return 2 if path.is_dir() and any(is_photo_name(file.name) for file in path.iterdir()) else 0
 
 
 def with_camera_file(project: Project, cameras: Path, images: Path | None = None) -> Project:

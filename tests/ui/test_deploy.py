@@ -1,5 +1,6 @@
 """The window with a phone: a real adb server, a real adbd and the real player, in the rig."""
 
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from device.android.remote import PhoneDevice
 from studio.measure.metrics import psnr
 from studio.project.file import save_project
 from studio.project.open import open_project
+from studio.render.renderer import Renderer
 from studio.render.settings import Settings
 from studio.ui.pictures import view_key
 from studio.ui.stage.comparison import LOCAL, PHONE, PHOTO
@@ -144,3 +146,29 @@ def test_no_phone_and_an_unauthorised_one_each_get_their_remedy(window):
     window.press_tool_button("Deploy")
     (message,) = window.banners
     assert "tap Allow" in message and PHONE not in window.comparison.shown
+
+
+def test_the_dialogs_get_each_device_on_its_own_thread_and_the_mirror_goes_on_afterwards(ready, rig):
+    window, host, seen = ready, ready.bench.host, []
+
+    def borrow(serial):
+        def job(device):
+            Renderer(device, window.workspace.scene.take(slice(1)), QUICK)
+            seen.append((device.name, threading.current_thread()))
+
+        count = len(seen)
+        host.run_on(serial, job, seen.append)
+        wait_until(lambda: len(seen) > count)
+        return seen[-1]
+
+    assert host.devices() == ["local", rig.serial]
+    assert "nowhere" in str(borrow("nowhere"))
+    (here, first), (there, second) = borrow("local"), borrow(rig.serial)
+    assert here == window.workspace.local.name and there.startswith(rig.serial)
+    assert len({first, second, threading.current_thread()}) == 3
+    wait_until(lambda: not rig.processes())
+    deploy(window)
+    whole = window.comparison.mirror
+    assert borrow(rig.serial)[0] == there and host.devices()[0] == rig.serial
+    wait_until(lambda: window.comparison.mirror is not whole)
+    assert np.array_equal(window.comparison.mirror.pixels, whole.pixels)
