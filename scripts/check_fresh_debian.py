@@ -40,12 +40,12 @@ def _make_root(root: Path, suite: str) -> dict[str, str]:
         ["debootstrap", "--variant=minbase", include, suite, root], check=True, stdout=subprocess.DEVNULL
     )
     kept = {name: value for name, value in os.environ.items() if re.fullmatch(r"PIP_\w+|\w+_proxy", name)}
-    for file in filter(None, ["/etc/hosts", kept.get("PIP_CERT")]):
-        copy = root / Path(file).relative_to("/")
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
-    for folder in (root, root / "dev/shm"):
-        folder.chmod(0o755 if folder == root else 0o1777)
+    shutil.copyfile("/etc/hosts", root / "etc/hosts")
+    if "PIP_CERT" in kept:  # not under its own name, which installing ca-certificates may write over
+        shutil.copyfile(kept["PIP_CERT"], root / "etc/pip-cert.pem")
+        kept["PIP_CERT"] = "/etc/pip-cert.pem"
+    root.chmod(0o755)
+    (root / "dev/shm").chmod(0o1777)
     (root / "etc/sudoers.d/newcomer").write_text("newcomer ALL=(ALL) NOPASSWD: ALL\n", "utf-8")
     subprocess.run(_inside(root, "useradd", "--create-home", "newcomer"), check=True)
     subprocess.run(["git", "clone", "--quiet", "--no-hardlinks", ROOT, root / "splatscope"], check=True)
