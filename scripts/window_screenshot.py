@@ -14,6 +14,7 @@ from tests.ui.driver import Driver, own_user_folders, wait
 OUTPUT = Path(__file__).parents[1] / "docs" / "screenshot.png"
 SIZE = (1600, 900)
 PROFILED_S = 21
+"""Enough to fill the plots."""
 
 
 def main() -> None:

@@ -92,7 +92,7 @@ class StatusBar(QStatusBar):
         comparison, figures = self._comparison, []
         source = self.source if self.source in comparison.available else LOCAL
         device = comparison.stations[source].name
-        if (likeness := comparison.likeness.get(source)) and not likeness.rough:
+        if (likeness := comparison.likeness.get(source)) and not likeness.rough and comparison.scoring:
             size = likeness.picture.camera
             against = (
                 "" if comparison.reference == PHOTO else f" against {SOURCES[comparison.reference].lower()}"

@@ -38,6 +38,10 @@ def test_the_first_test_view_opens_beside_its_photo_with_its_score_and_device(wi
     assert "x 64  y 48" in bench.stage.readout.text()
     assert "Photo {} {} {}".format(*likeness.reference.pixels[48, 64]) in bench.stage.readout.text()
     assert "This computer {} {} {}".format(*likeness.picture.pixels[48, 64]) in bench.stage.readout.text()
+    bench.profile.heat_map.click()
+    window.settle()
+    wait_until(lambda: "dB" not in bench.status.figures.text())
+    assert bench.render.fields["shading"].value() == "cost"
 
 
 def test_each_way_to_compare_paints_what_it_says(red_photo, window):

@@ -144,6 +144,12 @@ class Comparison(QObject):
         return not waiting and all(self.stations[s].settled for s in self.shown if s != PHOTO)
 
     @property
+    def scoring(self) -> bool:
+        """A heat map or a highlight can be laid over a photo, but its PSNR would mean nothing."""
+        project = self.workspace.project
+        return project is not None and project.settings.shading == "colour" and not self.workspace.previewing
+
+    @property
     def drafting(self) -> bool:
         return any(picture.draft for source, picture in self.renders.items() if source in self.shown)
 

@@ -41,7 +41,7 @@ def paint_pane(
         )
         if PHOTO in comparison.shown:
             detail = message_text(comparison, PHOTO) or detail_text(comparison, PHOTO)
-    paint_caption(painter, pane, title, detail, score_text(likeness))
+    paint_caption(painter, pane, title, detail, score_text(likeness if comparison.scoring else None))
     picture = comparison.picture(source)
     painter.setClipRect(pane)
     if picture and placed:

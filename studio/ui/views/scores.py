@@ -125,7 +125,7 @@ class ScoreBook(QObject):
         project, view, photo = self._workspace.project, self._workspace.view, self._comparison.photo
         render = likeness.picture
         whole = photo.whole and likeness.reference is photo.picture and likeness.ssim is not None
-        if not (project and view and whole and source == LOCAL and project.settings.shading == "colour"):
+        if not (project and view and whole and source == LOCAL and self._comparison.scoring):
             return
         if render.load == self._workspace.load and view_key(render.camera) == view_key(view):
             assert likeness.ssim is not None
