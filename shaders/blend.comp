@@ -28,6 +28,11 @@ layout(std430, binding = 12) restrict buffer Weights { uint at[]; } weights[WEIG
 
 const uvec2 TILE = uvec2(TILE_WIDTH, TILE_HEIGHT);
 const uint THREADS_ACROSS = TILE_WIDTH / 2u;
+const uint ALL_LINES = (1u << THREADS_ACROSS) - 1u | ((1u << TILE_HEIGHT / ROWS) - 1u) << 8;
+
+// In a busy tile most pixels are far past STOP when the last reaches it. In a flat one they all stop
+// together, which would show as blocks. So no pixel stops until some are six times more opaque.
+const uint SOME_DEEP = 1u << 16;
 
 // The least u * u + v * v over a box around the splat's centre. It lies on one of the two lines
 // through the box's nearest point.
@@ -60,7 +65,7 @@ void main() {
     vec4 open_box = vec4(corner, -corner);
     uvec4 shape;
     uvec2 packed_paint;
-    uint blended = 0u, open = 0xffffffffu, size = take_batch(shape, packed_paint);
+    uint blended = 0u, open = ALL_LINES, size = take_batch(shape, packed_paint);
     while (size > 0u) {
         Footprint f = unpack_footprint(shape);
         vec4 paint = unpack_paint(packed_paint);
@@ -78,7 +83,9 @@ void main() {
         blended += count;
 
         uint was_open = open;
-        open = union_of(clearest() > STOP ? own_lines : 0u);
+        float most = clearest();
+        open = union_of(most > STOP ? own_lines : 6.0 * most < STOP ? SOME_DEEP : 0u);
+        open = open >= SOME_DEEP ? open - SOME_DEEP : ALL_LINES;
 #ifdef WEIGHTS
         if (counts) {
             uint weight = weight_of(rank);

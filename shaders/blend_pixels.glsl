@@ -159,11 +159,16 @@ void blend(uint index) {
 void blend_staged(uint count) {
     if (count == 0u) return;
     EACH_ROW(row, 1u) batch_red[row] = batch_green[row] = batch_blue[row] = real2(0.0);
-    uint done = 0u;
-    do {
-        [[unroll]] for (uint i = 0u; i < 2u; i++) if (i < UNROLL) blend(done + i);
-        done += UNROLL;
-    } while (done < count);
+#if defined(HALF) && defined(SUBGROUP)
+    // A loop copies its half floats at every turn, which costs a tenth of the blending on NVIDIA.
+    [[unroll]] for (uint done = 0u; done < THREADS; done += UNROLL) {
+        if (done >= count) break;
+#else
+    for (uint done = 0u; done < count; done += UNROLL) {
+#endif
+        blend(done);
+        if (UNROLL == 2u) blend(done + 1u);
+    }
     EACH_ROW(row, 1u) {
         red[row] += batch_red[row];
         green[row] += batch_green[row];
