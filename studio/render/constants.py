@@ -7,7 +7,6 @@ from enum import IntEnum
 
 from studio.render.parts import float_word
 
-
 BIN = 64
 """A bin's side in pixels."""
 
