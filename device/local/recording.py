@@ -36,7 +36,7 @@ class Recording:
         self._audited: list[tuple[str, GpuBuffer]] = []
         steps = list(_steps(plan, lists, store.values))
         with ExitStack() as owner:
-            marks = 1 + 2 * sum(isinstance(step, Stage | HostSort) for step, _ in steps)
+            marks = 1 + sum(isinstance(step, Stage) + 2 * isinstance(step, HostSort) for step, _ in steps)
             timed = profile and store.context.gpu.timestamp_bits
             self.stopwatch = Stopwatch(store.context, owner, marks) if timed else None
             self._record(owner, steps)
