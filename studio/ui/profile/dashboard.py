@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import ceil, floor, inf, log2
 
 import numpy as np
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from studio.measure.recording import ALLOCATED, BUFFER, COUNT, PART, TELEMETRY, Recording, Summary
@@ -18,6 +19,12 @@ _TELEMETRY_HOLD_S = 5.0
 _BUFFERS_SHOWN = 5
 _WATTS_STRETCH = 10
 _GAUGES = ("cpu_load", "gpu_load", "temperature_c", "watts")
+_TARGETS: tuple[dict[str, float], ...] = (
+    {"90 FPS": 1000 / 90, "30 FPS": 1000 / 30},
+    {"1 GB": 1e9, "6 GB": 6e9},
+    {},
+    {},
+)
 OVERLAY_COLOUR = "#ff5fd0"
 
 
@@ -26,18 +33,39 @@ def colour(index: int) -> str:
 
 
 class Dashboard(QSplitter):
+    """Its plots are made one to a turn of the event loop: together they would hold it for 100 ms."""
+
+    plot_added = Signal(object)
+
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.time = TimePlot({"90 FPS": 1000 / 90, "30 FPS": 1000 / 30})
-        self.memory = TimePlot({"1 GB": 1e9, "6 GB": 6e9})
-        self.counts = TimePlot()
-        self.telemetry = TimePlot()
-        self.telemetry.view.showAxis("right")
-        self.telemetry.view.getAxis("right").setScale(1 / _WATTS_STRETCH)
-        self.plots = (self.time, self.memory, self.counts, self.telemetry)
-        for plot in self.plots:
-            self.addWidget(plot)
-        self.setSizes([4000, 2500, 1500, 2200])
+        self._plots: list[TimePlot] = []
+        self._builder = QTimer(self)
+        self._builder.timeout.connect(self._add_plot)
+        self._builder.start(0)
+
+    @property
+    def plots(self) -> list[TimePlot]:
+        """Of time, memory, counts and telemetry."""
+        while len(self._plots) < len(_TARGETS):
+            self._add_plot()
+        return self._plots
+
+    time = property(lambda self: self.plots[0])
+    memory = property(lambda self: self.plots[1])
+    counts = property(lambda self: self.plots[2])
+    telemetry = property(lambda self: self.plots[3])
+
+    def _add_plot(self) -> None:
+        plot = TimePlot(_TARGETS[len(self._plots)])
+        self._plots.append(plot)
+        self.addWidget(plot)
+        self.plot_added.emit(plot)
+        if len(self._plots) == len(_TARGETS):
+            self._builder.stop()
+            plot.view.showAxis("right")
+            plot.view.getAxis("right").setScale(1 / _WATTS_STRETCH)
+            self.setSizes([4000, 2500, 1500, 2200])
 
     def draw(self, recording: Recording, span: tuple[float, float], overlay: Recording | None) -> None:
         edges = _edges(*span)
@@ -48,7 +76,8 @@ class Dashboard(QSplitter):
         if overlay:
             shifted = edges - recording.span[0] + overlay.span[0]
             curves[OVERLAY_COLOUR] = overlay.frames.buckets(["frame_ms"], shifted, hold_s)[0].mean
-        self.time.draw(span, edges, [(colour(i), layer.mean) for i, layer in enumerate(layers)], curves)
+        stack = [(colour(i), layer.mean) for i, layer in enumerate(layers)]
+        self.time.draw(span, edges, stack, curves, cut_spikes=True)
 
         largest, others = _buffers(recording.memory, span[1])
         names = ["process_bytes", ALLOCATED, *largest]

@@ -13,6 +13,7 @@ from studio.cameras.model import Camera
 from studio.measure.recording import Recording
 from studio.ui import theme
 from studio.ui.profile.dashboard import Dashboard
+from studio.ui.profile.plot import TimePlot
 from studio.ui.profile.recordings import RecordingsMenu
 from studio.ui.widgets import Choice, Empty, label, plain_tip, row
 
@@ -68,10 +69,7 @@ class ProfilePanel(QWidget):
         bar.addWidget(self.sentence, 1)
 
         self.dashboard = Dashboard()
-        for plot in self.dashboard.plots:
-            plot.zoomed.connect(self.zoom)
-            plot.dragged.connect(self.pan)
-            plot.clicked.connect(self.pick)
+        self.dashboard.plot_added.connect(self._connect_plot)
         self._pages = QStackedWidget()
         self._pages.addWidget(
             Empty("mdi6.chart-areaspline", "Move the view, or press Profile, to plot frames.")
@@ -248,6 +246,11 @@ class ProfilePanel(QWidget):
     @property
     def _following(self) -> bool:
         return not self.pause.isChecked() and self.shown in self._live.values()
+
+    def _connect_plot(self, plot: TimePlot) -> None:
+        plot.zoomed.connect(self.zoom)
+        plot.dragged.connect(self.pan)
+        plot.clicked.connect(self.pick)
 
     def _arrived(self, device: str) -> None:
         if self._live[device] is self.shown and not self.pause.isChecked():

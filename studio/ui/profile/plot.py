@@ -19,6 +19,7 @@ from studio.ui import theme
 Doubles = NDArray[np.floating]
 _STACK_ROWS = 192
 _CLICK_PIXELS = 4
+_TALLEST_SPIKE = 4
 
 
 class _Data(pg.GraphicsObject):
@@ -171,11 +172,16 @@ class TimePlot(QWidget):
         layers: Sequence[tuple[str, Doubles]] = (),
         curves: Mapping[str, Doubles] | None = None,
         least_top: float = 0.0,
+        cut_spikes: bool = False,
     ) -> None:
         """`layers` and `curves` go by colour, and have a value between each two `edges`."""
         curves = curves or {}
         total = np.nansum([np.zeros(len(edges) - 1), *(values for _, values in layers)], axis=0)
-        peak = np.fmax.reduce([total, *curves.values()], axis=None, initial=0)
+        heights = np.fmax.reduce([total, *curves.values()])
+        heights = np.sort(heights[heights > 0])
+        # A frame that compiled a pipeline runs off the top, and does not flatten all the others.
+        tallest = _TALLEST_SPIKE if cut_spikes else np.inf
+        peak = min(heights[-1], tallest * heights[len(heights) // 2]) if len(heights) else 0
         if (top := self._top_for(max(1.05 * float(peak), least_top))) != self.top:
             self.top = top
             self._box.setYRange(0, top, padding=0)

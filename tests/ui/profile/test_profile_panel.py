@@ -75,6 +75,13 @@ def test_stages_are_stacked_to_scale_and_figures_stay_text(panel):
     assert "&lt;i&gt;charging" in plots.telemetry.legend.toolTip()
 
 
+def test_one_very_slow_frame_does_not_flatten_the_rest(panel):
+    panel.add_frame("GPU", timing(sort=2000.0), at=0)
+    feed(panel, 5)
+    refresh(panel)
+    assert 9 < panel.dashboard.time.top < 150
+
+
 def test_a_click_on_a_spike_pauses_and_gives_that_frames_camera(panel, qtbot):
     feed(panel, 20, spike=1234)
     refresh(panel)
