@@ -1,7 +1,7 @@
 """The NumPy renderer that the shaders are checked against: project, order by depth, blend.
 
-It shares no packing, culling or early stop with them. It gives up on a pixel only when what lies
-behind could no longer change it by a fortieth of an 8-bit step.
+It shares no packing, culling or early stop with them. As in the trainers' renderers, a pixel ends just
+before the splat that would take its transmittance to 1/10,000.
 """
 
 from __future__ import annotations
@@ -74,10 +74,9 @@ def splats_at_pixel(
     splats = front_to_back(project(scene, camera, settings, (x, y, x + 1, y + 1)))
     everyone = np.arange(len(splats.indices))
     centre = _monomials(np.zeros(1), np.zeros(1))
-    alphas = _alphas(splats, everyone, (x + 0.5, y + 0.5), centre, settings.alpha_cutoff)[:, 0]
-    reaching = np.cumprod(np.append(np.float32(1), 1 - alphas))[:-1]
-    seen = (alphas > 0) & (reaching > _OPAQUE)
-    return splats.indices[seen], (alphas * reaching)[seen]
+    alphas = _alphas(splats, everyone, (x + 0.5, y + 0.5), centre, settings.alpha_cutoff)
+    weights = _weights(alphas, np.ones(1, np.float32))[0][:, 0]
+    return splats.indices[weights > 0], weights[weights > 0]
 
 
 def project(
@@ -200,14 +199,20 @@ def _blend_tile(
     for start in range(0, len(which), _BATCH):
         batch = which[start : start + _BATCH]
         alphas = _alphas(splats, batch, origin, monomials[:, lit], cutoff)
-        passed = np.cumprod(1 - alphas, axis=0)
-        alphas[1:] *= passed[:-1]
-        pixels[lit, :3] += pixels[lit, 3:] * (alphas.T @ splats.colours[batch])
-        pixels[lit, 3] *= passed[-1]
-        lit = lit[pixels[lit, 3] > _OPAQUE]
+        weights, still_open = _weights(alphas, pixels[lit, 3])
+        pixels[lit, :3] += weights.T @ splats.colours[batch]
+        pixels[lit, 3] -= weights.sum(axis=0)
+        lit = lit[still_open]
         if not len(lit):
             break
     return pixels
+
+
+def _weights(alphas: Floats, transmittance: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each splat's share of each pixel, and which pixels have not ended."""
+    reaching = np.cumprod(np.vstack([transmittance, 1 - alphas]), axis=0)
+    is_open = reaching > _OPAQUE
+    return alphas * reaching[:-1] * is_open[1:], is_open[-1]
 
 
 def _monomials(x: Doubles, y: Doubles) -> Floats:

@@ -31,6 +31,9 @@ def known_scene() -> Scene:
     large = slice(_CLOUD, _CLOUD + _LARGE)
     log_scales[large] = np.log([[1.5, 0.01, 0.01], [0.8, 0.5, 0.3]] * (_LARGE // 2))
     logits[large] = -1
+    # Like a trained sky, these are brighter than 1, which only the final pixel may clamp.
+    sky = slice(_CLOUD + 1, _CLOUD + _LARGE, 4)
+    depths[sky], colours[sky], logits[sky] = 4 + depths[sky] / 10, 4, 1
 
     # A pair's two halves lie at the two ends of the file, in different blocks of the sort.
     first, second = slice(0, _PAIRS), slice(count - _PAIRS, count)

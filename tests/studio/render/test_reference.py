@@ -55,13 +55,15 @@ def test_tiles_give_what_blending_every_splat_everywhere_gives(seed):
     settings = Settings(background="white", alpha_cutoff=(1 + 3 * seed) / 255)
     splats = front_to_back(project(scene, camera, settings, (-999, -999, 999, 999)))
     y, x = np.mgrid[:35, :41, :1][:2, ..., 0, None] + 0.5
-    image = np.ones((35, 41, 3))
-    for i in reversed(range(len(splats.indices))):
+    image, clear = np.ones((35, 41, 3)), np.ones((35, 41, 1))
+    for i in range(len(splats.indices)):
         (xx, xy, yy), dx, dy = splats.conics[i], x - splats.centres[i, 0], y - splats.centres[i, 1]
         alpha = np.minimum(
             splats.opacities[i] * np.exp(-(xx * dx * dx + yy * dy * dy) / 2 - xy * dx * dy), 0.99
         )
-        image += (alpha >= settings.alpha_cutoff) * alpha * (splats.colours[i] - image)
+        weight = (alpha >= settings.alpha_cutoff) * alpha * clear
+        clear -= weight
+        image += (clear > 1e-4) * weight * (splats.colours[i] - 1)  # in place of that much white
     assert np.abs(render_reference(scene, camera, settings) - 255 * image.clip(0, 1)).max() < 0.6
 
 

@@ -30,9 +30,16 @@ def faulty(folder, name, old, new):
         ("host_sort_keys.comp", LIST_KEYS, LIST_KEYS + " keys[place + thread].x &= ~0xffu;"),
         ("host_sort_keys.comp", "keys[place + thread]", "keys[state.visible - 1u - place - thread]"),
         ("quad.vert", "gl_Position =", "if (half_sides.x > 60.0) position = vec2(0.0); gl_Position ="),
+        ("quad.frag", "vec4(paint.rgb * alpha,", "vec4(min(paint.rgb, 1.0) * alpha,"),
         ("quad_finish.comp", "finish_pixel(", "if (x < 148u || y < 98u) finish_pixel("),
     ],
-    ids=["the keys lose a byte", "ties are reversed", "large splats vanish", "four pixels are missed"],
+    ids=[
+        "the keys lose a byte",
+        "ties are reversed",
+        "large splats vanish",
+        "bright colours are clamped",
+        "four pixels are missed",
+    ],
 )
 def test_a_fault_is_caught(device, tmp_path, name, old, new):
     result = self_test(device, HOST_QUADS, spirv=faulty(tmp_path, name, old, new))
