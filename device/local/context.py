@@ -126,8 +126,10 @@ class Submission:
         info = vk.VkCommandBufferAllocateInfo(commandPool=context.pool, commandBufferCount=1)
         self._buffers = vk.vkAllocateCommandBuffers(context.device, info)
         owner.callback(vk.vkFreeCommandBuffers, context.device, context.pool, 1, self._buffers)
-        self._fence = create(owner, context.device, "Fence")
-        self._fences = vk.ffi.new("VkFence[]", [self._fence])
+        # Resetting a fence is a system call on some drivers, so one is reset while the other is waited for.
+        self._fences, self._spare = (
+            vk.ffi.new("VkFence[]", [create(owner, context.device, "Fence")]) for _ in "ab"
+        )
         self._info = vk.VkSubmitInfo(commandBufferCount=1, pCommandBuffers=self._buffers)
         self._info_pointer = vk.ffi.addressof(self._info)
         self._poll_seconds = 0.0 if context.gpu.kind == "cpu" else _POLL_SECONDS
@@ -142,13 +144,15 @@ class Submission:
         vk.vkEndCommandBuffer(self._buffers[0])
 
     def submit(self) -> None:
-        if result := self._lib.vkQueueSubmit(self._context.queue, 1, self._info_pointer, self._fence):
+        if result := self._lib.vkQueueSubmit(self._context.queue, 1, self._info_pointer, self._spare[0]):
             raise self._failed("vkQueueSubmit", result)
-        self.pending = True
+        self._fences, self._spare, self.pending = self._spare, self._fences, True
+        if result := self._lib.vkResetFences(self._device, 1, self._spare):
+            raise self._failed("vkResetFences", result)
 
     def wait(self) -> float:
         """Returns the `perf_counter` time at which the work was seen to be done."""
-        lib, device, fence = self._lib, self._device, self._fence
+        lib, device, fence = self._lib, self._device, self._fences[0]
         poll, result = lib.vkGetFenceStatus, _NOT_READY
         deadline = perf_counter() + self._poll_seconds
         try:
@@ -161,7 +165,7 @@ class Submission:
             raise
         done = perf_counter()
         self.pending = False
-        if result := result or lib.vkResetFences(device, 1, self._fences):
+        if result:
             raise self._failed("vkWaitForFences", result)
         return done
 
@@ -169,7 +173,6 @@ class Submission:
         """Nothing may be freed, or submitted again, while the GPU still uses it."""
         if self.pending:
             self._lib.vkQueueWaitIdle(self._context.queue)
-            self._lib.vkResetFences(self._device, 1, self._fences)
             self.pending = False
 
     def _failed(self, call: str, result: int) -> DeviceError:

@@ -56,7 +56,7 @@ class Bench:
 
 
 def draw_each(renderer: Renderer, cameras: Sequence[Camera], profile: bool) -> list[tuple[float, Timing]]:
-    """Each frame's wall time, which has Python's share on this computer and never a phone's link.
+    """Each frame's wall time to its fence, which has Python's share on this computer and never a phone's link.
 
     A phone gets them all at once, since its GPU would clock down during each round trip.
     """
@@ -66,8 +66,10 @@ def draw_each(renderer: Renderer, cameras: Sequence[Camera], profile: bool) -> l
     results = []
     for camera in cameras:
         start = perf_counter()
-        timing = renderer.time(camera, profile=profile)
-        results.append((1000 * (perf_counter() - start), timing))
+        block = renderer.block(camera)
+        handing_over_ms = 1000 * (perf_counter() - start)
+        timing = renderer.device.run(block, (FRAME,), profile)
+        results.append((handing_over_ms + timing.frame_ms, timing))
     return results
 
 

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from device.formula import Formula
 from device.plan import Barrier, Blob, Buffer, Dispatch, Fill, Pass, Stage, Variable
 from studio.render.context import CAPACITY, STATE, Context
 from studio.render.parts import FRAME_BINDING, Parts, float_word, folded, storage
@@ -59,7 +60,7 @@ def projection_parts(context: Context, list_name: str) -> Parts:
                 storage(8, names.get("SH", names["geometry"])),  # bound but never read at degree 0
                 storage(9, names["clusters"]),
             )
-            push = (*spheres, CAPACITY, first_cluster, chunk.clusters)
+            push: tuple[Formula, ...] = (*spheres, CAPACITY, first_cluster, chunk.clusters)
             groups = folded(chunk.clusters, context.limits)
             passes.append(Dispatch(pipelines[-1].name, outputs + inputs, groups, push))
             first_cluster += chunk.clusters
