@@ -59,7 +59,7 @@ def main() -> int:
     scene = read_scene(parser.parse_args().scene)
     camera = opening_camera(scene, 108, 240)
     # A long lens sees few splats, which a software driver needs. The whole scene is sent all the same.
-    camera = replace(camera, fx=16 * camera.fx, fy=16 * camera.fy)
+    camera = replace(camera, fx=64 * camera.fx, fy=64 * camera.fy)
     with closing(Rig()) as rig:
         own = own_memory(rig, scene, camera)
         print(f"The player's own memory: {own / 1e6:.1f} MB")

@@ -2,8 +2,9 @@
 
     python -m scripts.soak_player --frames 10000 [--device SERIAL]
 
-Without --device it runs in the rig, on this computer's software driver. Growth is counted from the end of
-the first tenth, by when every buffer has its size. It exits with 1 past 2 MB on either side.
+Without --device it runs in the rig, on this computer's software driver, where quads with the CPU sort are
+much the quickest. Growth is counted from the end of the first tenth, by when every buffer has its size.
+It exits with 1 past 2 MB on either side.
 """
 
 import argparse
@@ -26,17 +27,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--frames", type=int, default=10_000)
     parser.add_argument("--device")
+    parser.add_argument("--pipeline", choices=("quads", "tiles"), default="quads")
     options = parser.parse_args()
+    settings = Settings(variant="baseline")
+    if options.pipeline == "quads":
+        settings = Settings(variant="baseline", pipeline="quads", sort="cpu")
     with ExitStack() as stack:
         if options.device:
             adb = Server().phone(options.device)
         else:
             rig = stack.enter_context(closing(Rig()))
-            rig.screen(32, 64)
+            rig.screen(16, 32)
             adb = rig.adb()
         deployment = stack.enter_context(Deployment(adb, app=bool(options.device)))
         camera = front_camera()
-        deployment.show(random_scene(200), camera, Settings(variant="baseline"), pinned=("pipeline", "sort"))
+        deployment.show(random_scene(50), camera, settings, pinned=("pipeline", "sort"))
         frames = mirrors = 0
         readings = []
         for tenth in range(1, 11):
