@@ -8,7 +8,6 @@ from pathlib import Path
 
 from device.android.adb import Server
 from device.android.remote import PhoneDevice
-
 from device.errors import UserError
 from device.interface import Device
 from device.progress import Progress

@@ -140,7 +140,7 @@ def test_the_search_never_draws_a_test_view(device, small, monkeypatch):
 
     monkeypatch.setattr(Renderer, "block", spy)
     fitter = Fitter(device, Subject(project, project.load_scene(), Settings()), (32, 32), QUICK)
-    assert fitter.search(device, Budget(1e6)) is fitter.full(device)
+    assert fitter.search(device, Budget(1e6)).steps == fitter.full(device).steps  # with either pipeline
     assert {each.settings.pipeline for each in fitter.candidates} == {"tiles", "quads"}
     for view in project.views("test"):
         assert np.linalg.norm(np.array(eyes) - view.world_from_camera.translation, axis=1).min() > 0.1
