@@ -112,9 +112,14 @@ class Launcher:
     def _start_headless(self, progress: Progress) -> Link:
         progress(STARTING, 0)
         self._push(built(EXECUTABLE).read_bytes(), EXECUTABLE)
+        watch = (
+            f"nohup ./{EXECUTABLE} store {SOCKET_NAME} {LINGER_MS} & "
+            f'echo $! >pid; wait $!; echo "{_ENDED} $?."'
+        )
+        # A new shell, since a subshell of Android's mksh keeps copies of adb's pipes however it is
+        # redirected, and adbd does not answer until they are closed.
         self._adb.shell(
-            f"cd {FOLDER} || exit; trap '' HUP; (nohup ./{EXECUTABLE} store {SOCKET_NAME} {LINGER_MS} & "
-            f'echo $! >pid; wait $!; echo "{_ENDED} $?.") </dev/null >log 2>&1 &'
+            f"cd {FOLDER} || exit; trap '' HUP; sh -c {shlex.quote(watch)} </dev/null >log 2>&1 &"
         )
         try:
             if link := self._wait_for_player(
@@ -145,10 +150,12 @@ class Launcher:
             link.close()
             link = None
         progress(STARTING, 0)
-        self._adb.shell(f"input keyevent KEYCODE_WAKEUP; am start -n {shlex.quote(f'{PACKAGE}/{ACTIVITY}')}")
-        if link := link or self._wait_for_player(progress, lambda: False):
+        answer = self._adb.shell(f"input keyevent KEYCODE_WAKEUP; am start -n {PACKAGE}/{ACTIVITY}")
+        errors = "\n".join(re.findall(r"^Error: .*", answer, re.MULTILINE))
+        if link := link or self._wait_for_player(progress, lambda: bool(errors)):
             return link
-        self._note(f"The app did not start, so the phone draws off screen.\n{crash_log(self._adb)}".strip())
+        why = errors or crash_log(self._adb)
+        self._note(f"The app did not start, so the phone draws off screen.\n{why}".strip())
         self._adb.shell(f"am force-stop {PACKAGE}")
         return None
 
@@ -178,11 +185,24 @@ def is_running(adb: Adb, pid: int) -> bool:
 def crash_log(adb: Adb, app: bool = True, pid: int | None = None) -> str:
     """The player's last words, and Android's report of its crash. No other program's is included."""
     own = f"logcat -d -s {SOCKET_NAME} | tail -n 30" if app else f"sleep 0.1; tail -n 30 {FOLDER}/log"
-    reports = re.split(r"^.*(?:\*\*\* ){8}.*$", adb.shell("logcat -d -b crash -t 400"), flags=re.MULTILINE)
+    crashes = adb.shell("logcat -d -b crash -t 400")
+    reports = re.split(r"^.*(?:\*\*\* ){8}.*$", crashes, flags=re.MULTILINE)
     wanted = rf"\bpid: {pid}\b" if pid else rf">>> ({re.escape(PACKAGE)}|\./{EXECUTABLE}) <<<"
     ours = [report for report in reports[1:] if re.search(wanted, report)]
     lines = [line for line in "".join(ours[-1:]).splitlines() if " DEBUG " in line]
+    lines += _java_exception(crashes, pid) if app else []
     return "\n".join([adb.shell(f"({own}) 2>/dev/null"), *lines]).strip()
+
+
+def _java_exception(crashes: str, pid: int | None) -> list[str]:
+    """A library that does not load is reported so, and not as a crash of native code:
+
+    01-02 03:04:05.678  4321  4321 E AndroidRuntime: Process: org.splatscope.player, PID: 4321
+    """
+    thrown = re.findall(rf"AndroidRuntime: Process: {re.escape(PACKAGE)}, PID: (\d+)", crashes)
+    if not (pid or thrown):
+        return []
+    return re.findall(rf"^\S+ \S+ +{pid or thrown[-1]} +\d+ E AndroidRuntime: .*", crashes, re.MULTILINE)
 
 
 def died(what: str, log: str) -> PlayerDied:

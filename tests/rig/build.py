@@ -16,6 +16,8 @@ from device.player.build import compile_arm64, link_arm64
 
 RIG = Path(os.environ.get("SPLATSCOPE_RIG") or Path(__file__).parents[2] / ".rig").resolve()
 ADBD_ROOT = RIG / "adbd"
+SHELL_ROOT = RIG / "shell"
+"""Android's own shell and tools, mksh and toybox, which differ from dash and GNU's."""
 ARM64_ROOT = RIG / "arm64"
 """Debian 13 with lavapipe, Freedreno and the DRM shim, for qemu."""
 ARM64_PACKAGES = (
@@ -58,13 +60,13 @@ def unpack(root, sources, packages, *options, alone=False):
         (work / "root").rename(root)
 
 
-def build_adbd(system):
+def unpack_for_host(root, system, packages):
     suite = system["VERSION_CODENAME"]
     if system["ID"] != "debian":
-        return unpack(ADBD_ROOT, [f"deb {mirror(suite)} {suite} main universe"], ["adbd"])
+        return unpack(root, [f"deb {mirror(suite)} {suite} main universe"], packages)
     suites = [suite, f"{suite}-backports"] if suite == "bookworm" else [suite]
     sources = [f"deb [signed-by={_KEYRING}] {mirror(suite)} {each} main" for each in suites]
-    return unpack(ADBD_ROOT, sources, ["adbd"], f"APT::Default-Release={suites[-1]}")
+    return unpack(root, sources, packages, f"APT::Default-Release={suites[-1]}")
 
 
 def build_arm64(system):
@@ -100,8 +102,9 @@ def main():
     arm64 = not parser.parse_args().no_arm64
     system = platform.freedesktop_os_release()
     RIG.mkdir(parents=True, exist_ok=True)
-    if not ADBD_ROOT.exists():
-        build_adbd(system)
+    for root, packages in ((ADBD_ROOT, ["adbd"]), (SHELL_ROOT, ["mksh", "toybox"])):
+        if not root.exists():
+            unpack_for_host(root, system, packages)
     if arm64 and system["ID"] != "debian":
         print("The arm64 root needs a Debian mirror, and this machine has none. Its tests will be skipped.")
     elif arm64:

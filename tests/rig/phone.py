@@ -18,13 +18,14 @@ from pathlib import Path
 from device.android.adb import Server
 from device.errors import DeviceError
 from tests.needs import missing
-from tests.rig.build import ADBD_ROOT, ARM64_ROOT
+from tests.rig.build import ADBD_ROOT, ARM64_ROOT, SHELL_ROOT
 from tests.rig.host import host_player
 
 HERE = Path(__file__).parent
 SERIAL = "emulator-5554"
 """The server finds an adbd on port 5555 by itself, and again after a break, as it does a phone on USB."""
 _INHERITED = ("MESA_", "VK_", "LP_")
+_TOYS = ("cat", "df", "grep", "ls", "mkdir", "rm", "sha256sum", "sleep", "tail")
 
 
 def wait_until(condition, seconds=30, what="the condition"):
@@ -42,12 +43,12 @@ class Rig:
     def __init__(self):
         self._adbd = next(ADBD_ROOT.glob("usr/lib/android-sdk/platform-tools/adbd"), None)
         lacking = [tool for tool in ("adb", "unshare", "ip") if not shutil.which(tool)]
-        if not self._adbd or lacking:
+        if not self._adbd or not SHELL_ROOT.exists() or lacking:
             missing(f"The rig needs {', '.join(lacking) or '`python -m tests.rig.build`'}")
         self._folder = tempfile.TemporaryDirectory(prefix="rig-")
         self.state = Path(self._folder.name, "state")
         """Files that the stand-ins read and write. Inside, it is $RIG."""
-        for name in ("state", "root", "home"):
+        for name in ("state", "root", "home", "toys"):
             Path(self._folder.name, name).mkdir()
         self.address = f"localfilesystem:{self._folder.name}/adb"
         self.server = Server(self.address)
@@ -57,6 +58,7 @@ class Rig:
             log = Path(self._folder.name, "log").read_text(encoding="utf-8")
             self.close()
             missing(f"The rig cannot be isolated here, so adbd is not started: {log}")
+        self._adopt_androids_shell()
         self.reset()
 
     def _unshare(self, folder):
@@ -70,6 +72,13 @@ class Rig:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             # In a session of its own, so that Ctrl+C reaches only the test, which then closes the rig.
             return subprocess.Popen(command, env=environment, bufsize=0, start_new_session=True, **pipes)
+
+    def _adopt_androids_shell(self):
+        """adbd runs /bin/sh, so mksh is mounted over it, in the rig's namespace alone."""
+        programs = next(each for each in (SHELL_ROOT / "usr/bin", SHELL_ROOT / "bin") if each.is_dir())
+        for name in _TOYS:
+            Path(self._folder.name, "toys", name).symlink_to(programs / "toybox")
+        assert self.sh(f"mount --bind {shlex.quote(str(programs / 'mksh'))} /bin/sh") == ""
 
     def _request(self, *request):
         with self._lock:
@@ -133,11 +142,8 @@ class Rig:
     def plug_in(self):
         """Starts whichever of adbd and the adb server is not running."""
         libraries = ":".join(f"{each}:{each}/android" for each in ADBD_ROOT.glob("usr/lib/*-linux-gnu"))
-        self._request(
-            "start",
-            "adbd",
-            f"RIG_SHELL=1 LD_LIBRARY_PATH={shlex.quote(libraries)} exec {shlex.quote(str(self._adbd))}",
-        )
+        settings = f'RIG_SHELL=1 PATH="$TMPDIR/toys:$PATH" LD_LIBRARY_PATH={shlex.quote(libraries)}'
+        self._request("start", "adbd", f"export {settings}; exec {shlex.quote(str(self._adbd))}")
         wait_until(lambda: ":15B3 " in self.sh("cat /proc/net/tcp /proc/net/tcp6 | grep ' 0A '"), what="adbd")
         # Without USB, so that a real phone on this computer is never seen.
         self._request("start", "server", f"ADB_USB=0 exec adb -L {shlex.quote(self.address)} server nodaemon")

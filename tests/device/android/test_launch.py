@@ -99,6 +99,31 @@ def test_the_crash_log_holds_our_crash_and_no_other(rig):
         assert "libllvm-qgl.so" in log and "secret" not in log and "somebody" not in log
 
 
+def test_the_crash_log_says_why_the_library_did_not_load(rig):
+    def thrown(pid, package, cause):
+        lines = ("FATAL EXCEPTION: main", f"Process: {package}, PID: {pid}", cause)
+        return "".join(f"01-02 03:04:05.678 {pid:5} {pid:5} E AndroidRuntime: {line}\n" for line in lines)
+
+    ours = thrown(41, "org.splatscope.player", "java.lang.UnsatisfiedLinkError: Unable to load")
+    (rig.state / "crash").write_text(ours + thrown(411, "com.example.bank", "a secret"), encoding="utf-8")
+    assert crash_log(rig.adb()) == crash_log(rig.adb(), pid=41) == ours.strip()
+    assert crash_log(rig.adb(), app=False) == crash_log(rig.adb(), pid=4) == ""
+
+
+def test_an_app_that_android_will_not_start_is_not_waited_for(rig, monkeypatch):
+    monkeypatch.setattr("device.android.launch._START_S", 1e6)
+    use_null_driver(rig)
+    rig.app(windowless_app(), **driver("null"))
+    (rig.state / "disabled").touch()
+    _, on_screen, notes = steps_of(rig, app=True)
+    assert not on_screen and "Error: Activity class" in notes[0]
+
+
+def test_commands_run_in_androids_own_shell_and_tools(rig):
+    assert "MIRBSD KSH" in rig.adb().shell("echo $KSH_VERSION")
+    assert "toybox" in rig.adb().shell("grep --version")
+
+
 def test_one_action_removes_everything(rig):
     use_null_driver(rig)
     with PhoneDevice(rig.adb()) as phone:
