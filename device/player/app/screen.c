@@ -59,9 +59,8 @@ static uint32_t update(void *self, Gpu *gpu, Live *live) {
     live->refresh_hz = swapchain->refresh_hz;
     if (!shown) return UPDATE_HIDDEN;
 
-    if (changed && swapchain->state == FRESH) swapchain->state = SUSPECT;
     // A still view would otherwise leave a stale picture, or none, on the screen.
-    bool owed = changed || swapchain->state > SUSPECT || app->retry_at_ms;
+    bool owed = changed || swapchain->state != FRESH || app->retry_at_ms;
     bool waiting = now_ms() < app->retry_at_ms;
     return (owed && !waiting ? UPDATE_REDRAW : 0) | (waiting || app->sensor.queue ? UPDATE_AGAIN : 0);
 }

@@ -1,6 +1,6 @@
 #include "swapchain.h"
 
-// Size and rotation reach a window separately, and a change of refresh rate is not announced at all.
+// A change of refresh rate is not announced, and asking for it is a call to the compositor.
 #define CHECK_EVERY_MS 500
 #define ACQUIRE_TIMEOUT_NS 1000000000
 // Android picks the display's nearest rate, so this asks for its top one.
@@ -18,6 +18,11 @@ static VkExtent2D image_size(const Swapchain *s) {
     return s->quarter_turns % 2 ? (VkExtent2D){s->window_size.height, s->window_size.width} : s->window_size;
 }
 
+static bool suits(const Swapchain *s, const VkSurfaceCapabilitiesKHR *can) {
+    return turns_of(can->currentTransform) == s->quarter_turns && can->currentExtent.width == s->window_size.width &&
+           can->currentExtent.height == s->window_size.height;
+}
+
 static bool check(Swapchain *s, VkResult result, const char *what, Error *error) {
     if (result == VK_ERROR_SURFACE_LOST_KHR) s->state = LOST;
     return gpu_check(result, what, error);
@@ -33,6 +38,7 @@ static void read_refresh_rate(Swapchain *s, Gpu *gpu) {
     VkRefreshCycleDurationGOOGLE cycle = {0};
     if (s->timed) vkGetRefreshCycleDurationGOOGLE(gpu->device, s->handle, &cycle);
     s->refresh_hz = cycle.refreshDuration ? 1e9f / (float)cycle.refreshDuration : 0;
+    s->checked_ms = now_ms();
 }
 
 static bool create_surface(Swapchain *s, Gpu *gpu, ANativeWindow *window, Error *error) {
@@ -121,7 +127,7 @@ static bool create(Swapchain *s, Gpu *gpu, const VkSurfaceCapabilitiesKHR *can, 
     return false;
 }
 
-static bool bring_up_to_date(Swapchain *s, Player *player, Gpu *gpu, ANativeWindow *window, Error *error) {
+static bool renew(Swapchain *s, Player *player, Gpu *gpu, ANativeWindow *window, Error *error) {
     if (s->state == LOST) {
         player_forget_surface(player);
         swapchain_close(s, gpu);
@@ -130,31 +136,23 @@ static bool bring_up_to_date(Swapchain *s, Player *player, Gpu *gpu, ANativeWind
     VkSurfaceCapabilitiesKHR can;
     TRY(check(s, vkGetPhysicalDeviceSurfaceCapabilitiesKHR(gpu->physical, s->surface, &can), "measuring the window",
               error));
-    VkExtent2D size = can.currentExtent;
-    if (!size.width || !size.height) return false;
-    // SUBOPTIMAL alone is no reason: some phones say it of every frame.
-    if (!s->handle || s->state == OUT_OF_DATE || turns_of(can.currentTransform) != s->quarter_turns ||
-        size.width != s->window_size.width || size.height != s->window_size.height) {
-        player_forget_surface(player);
-        swapchain_release(s, gpu);
-        TRY(create(s, gpu, &can, error));
-        ask_for_top_rate(window);
-    }
-    read_refresh_rate(s, gpu);
-    s->state = FRESH;
-    s->checked_ms = now_ms();
+    if (!can.currentExtent.width || !can.currentExtent.height) return false;
+    player_forget_surface(player);
+    swapchain_release(s, gpu);
+    TRY(create(s, gpu, &can, error));
+    ask_for_top_rate(window);
     return true;
 }
 
+// SUBOPTIMAL is no guide: Android never says it of a new size, and some phones say it of every frame.
 static void note(Swapchain *s, VkResult result) {
-    if (result == VK_SUBOPTIMAL_KHR) s->state = SUSPECT;
     if (result < 0) s->state = result == VK_ERROR_SURFACE_LOST_KHR ? LOST : OUT_OF_DATE;
 }
 
 bool swapchain_acquire(Swapchain *s, Player *player, Gpu *gpu, ANativeWindow *window, uint32_t slot, Surface *out,
                        Error *error) {
-    if (!s->handle || s->state != FRESH || now_ms() - s->checked_ms > CHECK_EVERY_MS)
-        TRY(bring_up_to_date(s, player, gpu, window, error));
+    if (!s->handle || s->state != FRESH) TRY(renew(s, player, gpu, window, error));
+    if (now_ms() - s->checked_ms > CHECK_EVERY_MS) read_refresh_rate(s, gpu);
     VkResult result = vkAcquireNextImageKHR(gpu->device, s->handle, ACQUIRE_TIMEOUT_NS, s->acquired[slot],
                                             VK_NULL_HANDLE, &s->current);
     note(s, result);
@@ -180,6 +178,10 @@ void swapchain_present(Swapchain *s, Gpu *gpu) {
         .pImageIndices = &s->current,
     };
     note(s, vkQueuePresentKHR(gpu->queue, &info));
+    // Only now: Android's surface learns of a new size or rotation from a present, and until then reports the old.
+    VkSurfaceCapabilitiesKHR can;
+    if (s->state == FRESH) note(s, vkGetPhysicalDeviceSurfaceCapabilitiesKHR(gpu->physical, s->surface, &can));
+    if (s->state == FRESH && !suits(s, &can)) s->state = OUT_OF_DATE;
 }
 
 void swapchain_release(Swapchain *s, Gpu *gpu) {

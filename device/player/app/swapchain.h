@@ -14,14 +14,14 @@ typedef struct {
     uint32_t quarter_turns;
     bool timed;              // the driver can tell the display's rate
     float refresh_hz;        // what the display granted; 0 if it does not say
+    double checked_ms;       // when it was last asked
 
     uint32_t image_count, current;
     VkImageView views[MOST_IMAGES];
     VkSemaphore drawn[MOST_IMAGES];  // one an image: a present holds its semaphore until that image comes back
     VkSemaphore acquired[FRAMES_IN_FLIGHT];
 
-    enum { FRESH, SUSPECT, OUT_OF_DATE, LOST } state;  // SUSPECT: the window may have turned or been resized
-    double checked_ms;
+    enum { FRESH, OUT_OF_DATE, LOST } state;
 } Swapchain;
 
 bool swapchain_acquire(Swapchain *, Player *, Gpu *, ANativeWindow *, uint32_t slot, Surface *, Error *);

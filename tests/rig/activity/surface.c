@@ -17,7 +17,15 @@ static int surface_number, swapchain_turns = -1;
 static VkExtent2D extent;
 static VkImage images[16];
 
+static int known_size[2], known_turns;
+
 static bool lost(void) { return surface_number <= phone.lost_surfaces; }
+
+// Android's Surface learns its window's size and rotation only when it connects or queues a buffer.
+static void learn_window(void) {
+    window_size(known_size);
+    known_turns = phone.turns;
+}
 
 static VkResult add_extension(VkResult result, const char *name, uint32_t room, uint32_t *count,
                               VkExtensionProperties *list) {
@@ -79,6 +87,7 @@ static VkResult CreateAndroidSurfaceKHR(VkInstance instance, const VkAndroidSurf
     FORBID(window->destroyed, "a surface was made for a destroyed window");
     FORBID(window->surfaces++, "a window has two surfaces");
     surface_number = ++phone.surfaces;
+    learn_window();
     VkHeadlessSurfaceCreateInfoEXT info = {.sType = VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
     return REAL(CreateHeadlessSurfaceEXT)(instance, &info, a, out);
 }
@@ -92,13 +101,11 @@ static VkResult GetPhysicalDeviceSurfaceCapabilitiesKHR(VkPhysicalDevice gpu, Vk
                                                         VkSurfaceCapabilitiesKHR *out) {
     if (lost()) return VK_ERROR_SURFACE_LOST_KHR;
     VkResult result = REAL(GetPhysicalDeviceSurfaceCapabilitiesKHR)(gpu, surface, out);
-    int size[2];
-    window_size(size);
     out->minImageCount = 4;
     out->maxImageCount = 64;
-    out->currentExtent = (VkExtent2D){size[0], size[1]};
+    out->currentExtent = (VkExtent2D){known_size[0], known_size[1]};
     out->supportedTransforms = 0x10F;
-    out->currentTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR << phone.turns;
+    out->currentTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR << known_turns;
     out->supportedCompositeAlpha = VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR;
     return result;
 }
@@ -126,6 +133,7 @@ static VkResult CreateSwapchainKHR(VkDevice device, const VkSwapchainCreateInfoK
     swapchain_turns = __builtin_ctz(given->preTransform);
     extent = given->imageExtent;
     phone.swapchains++;
+    learn_window();
     VkResult result = REAL(CreateSwapchainKHR)(device, &info, a, out);
     uint32_t count = 0;
     REAL(GetSwapchainImagesKHR)(device, *out, &count, NULL);
@@ -155,11 +163,12 @@ static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *given) {
         phone.shot = NULL;
     }
     VkResult result = REAL(QueuePresentKHR)(queue, &info);
+    learn_window();
     phone.presented_turns = swapchain_turns;
     phone.presented_width = extent.width;
     phone.presents++;
     if (lost()) return VK_ERROR_SURFACE_LOST_KHR;
-    return swapchain_turns != phone.turns || phone.always_suboptimal ? VK_SUBOPTIMAL_KHR : result;
+    return swapchain_turns != known_turns || phone.always_suboptimal ? VK_SUBOPTIMAL_KHR : result;
 }
 
 static VkResult GetRefreshCycleDurationGOOGLE(VkDevice device, VkSwapchainKHR s, VkRefreshCycleDurationGOOGLE *out) {
