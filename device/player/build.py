@@ -24,9 +24,10 @@ C_FLAGS = ("-std=gnu11", "-Wall", "-Wextra", "-Werror", "-Wno-unused-parameter",
 
 _BUILT = SOURCES / "built"
 _CACHE = SOURCES.parents[1] / "build" / "player"
-_TARGET = ("-target", "aarch64-linux-android.29", "-mcpu=cortex_a55")
+_TARGET = ("-target", "aarch64-linux-android.29", "-mcpu=cortex_a53")  # plain Armv8.0, as the ABI has it
 _FREESTANDING = ("-nostdlib", "-ffreestanding", "-fPIC", "-fno-stack-protector", "-fno-sanitize=undefined")
-_LINK = ("-z", "max-page-size=16384", "-z", "now", "-z", "relro", "--no-undefined", "--eh-frame-hdr")
+_PAGES = ("-z", "max-page-size=16384", "-z", "common-page-size=16384")  # the second is for RELRO's end
+_LINK = (*_PAGES, "-z", "now", "-z", "relro", "--no-undefined", "--eh-frame-hdr", "--fix-cortex-a53-843419")
 _VULKAN_EXTENSIONS = (
     "VK_KHR_shader_float16_int8,VK_EXT_subgroup_size_control,VK_KHR_surface,VK_KHR_swapchain,"
     "VK_KHR_android_surface,VK_EXT_headless_surface,VK_GOOGLE_display_timing"

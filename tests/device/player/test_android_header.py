@@ -67,4 +67,6 @@ def test_the_arm64_library_is_one_that_android_can_load():
     assert re.findall(r"GLOBAL +DEFAULT +\d+ (\w+)", elf) == ["ANativeActivity_onCreate"]
     assert set(re.findall(r"NEEDED.*\[lib(\w+)\.so\]", elf)) == {"android", "c", "dl", "log", "m"}
     assert set(re.findall(r"^ +LOAD .* (\w+)$", elf, re.M)) == {"0x4000"}
+    _, start, _, _, size = re.search(r"GNU_RELRO(.*)", elf)[1].split()[:5]
+    assert (int(start, 16) + int(size, 16)) % 0x4000 == 0
     assert not re.search(r"^ +TLS |TEXTREL", elf, re.M)
