@@ -3,7 +3,7 @@
     SPLATSCOPE_DATA=DIR python -m scripts.stress_renderer [--limits oneplus-12r] [--validate] BUILDING.ply ...
 
 Each picture is compared with the same view at full precision, or with --numpy with the NumPy renderer.
-It exits 1 if one is below 45 dB, or if the validation layers say anything.
+It exits 1 if one is below 48 dB, or if the validation layers say anything.
 """
 
 import argparse
@@ -27,7 +27,7 @@ from studio.render.settings import Settings
 from studio.scene.model import Scene
 from studio.scene.read import read_scene
 
-FLOOR_DB = 45
+FLOOR_DB = 48
 
 
 def odd_views(scene: Scene, camera: Camera) -> dict[str, Camera]:
