@@ -9,7 +9,7 @@ from studio.cameras.model import Camera
 from studio.cameras.names import listed
 
 Status = Literal["kept", "corrected", "refined", "placed", "failed"]
-"""`corrected` took only the correction of the whole file. `failed` keeps its pose, or takes that one."""
+"""`corrected` took only the whole file's correction. So did `failed`, unless that lowered its PSNR."""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ _ALREADY_RIGHT = 0.5
 _CLOSE = 0.75
 """The likeness from which grey levels alone lead to the right pose."""
 _NOT_FOUND = "Nothing in the scene matches the photo. Bring it near by hand, or click point pairs."
+_LEFT_ALONE = "It keeps the file's pose, since the correction of the whole file would lower its PSNR."
 
 
 def align(
@@ -109,7 +110,10 @@ class _Run:
             refined = replace(start, world_from_camera=new, fitted=True)
             self._record(refined, "refined", before, fitted, f"It was off by {_amount(*self.errors[-1])}.")
         elif not best.lined_up and not (fitted and fitted.lined_up):
-            self._record(start, "failed", before, best, _NOT_FOUND)
+            if best.psnr < before.psnr:  # it may be the one camera that was right all along
+                self._record(camera, "failed", before, before, f"{_NOT_FOUND} {_LEFT_ALONE}")
+            else:
+                self._record(start, "failed", before, best, _NOT_FOUND)
         elif start is not camera:
             self._record(start, "corrected", before, best, "It needed only the correction of the whole file.")
         else:

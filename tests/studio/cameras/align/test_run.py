@@ -106,6 +106,21 @@ def test_a_photo_of_something_else_fails_and_keeps_its_pose(renderer, true, tmp_
     assert "No photo was found" in result.cause
 
 
+@pytest.mark.parametrize("was_right", [True, False])
+def test_a_photo_that_matches_nothing_takes_the_files_correction_only_if_it_is_no_worse(
+    renderer, true, tmp_path, monkeypatch, was_right
+):
+    monkeypatch.setattr(probes, "MATCH_SIDE", 48)
+    small = true[3].scaled_to(96, 72)
+    photo = save_photo(tmp_path / "x.png", render_reference(speckled_ball(seed=1), small))
+    stranger = replace(small, photo=photo)
+    result = align(renderer, [*flipped(true[:3]), stranger if was_right else flipped([stranger])[0]])
+    assert "axes are flipped" in result.cause and result.failed == ("v03",)
+    assert all(view.psnr_after >= view.psnr_before for view in result.views)
+    assert_same_pose(result.cameras[3], stranger)
+    assert ("keeps the file's pose" in result.views[3].message) == was_right
+
+
 def test_one_damaged_photo_does_not_stop_the_rest(renderer, true, tmp_path):
     (tmp_path / "bad.png").write_bytes(b"not a picture")
     result = align(renderer, [replace(true[0], photo=tmp_path / "bad.png"), true[1]])
