@@ -93,7 +93,7 @@ class SceneEdits:
             scene = scene if kept.all() else scene.take(kept, progress)
         if self.moves_splats:
             scene = transformed(scene, self.world_from_file, progress)
-        return scene if self.up is None else replace(scene, up=self.up, up_chosen=True)
+        return scene if self.up is None else scene.with_up(self.up)
 
     def apply_to_camera(self, camera: Camera) -> Camera:
         return _moved(camera, self.world_from_file) if self.moves_splats else camera

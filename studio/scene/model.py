@@ -39,7 +39,7 @@ class Scene:
     dropped: int = 0  # splats of the file that could not be drawn
     notes: tuple[str, ...] = ()  # what the user should know about how the file was read
     mapping: SceneFile | None = field(default=None, repr=False)  # the file that the arrays are views of
-    # The file that reads as exactly this scene. `replace` does not copy it, so no edit can keep it.
+    # The file that holds exactly these splats. `replace` does not copy it, so no change to them can keep it.
     source: Source | None = field(default=None, init=False)
 
     if not TYPE_CHECKING:  # or a type checker would accept any attribute
@@ -115,6 +115,12 @@ class Scene:
 
         map_chunks(copy, len(rows), progress, "Copying splats")
         return taken
+
+    def with_up(self, up: Vector) -> Scene:
+        """With the user's up direction. The splats are still the file's."""
+        scene = replace(self, up=up, up_chosen=True)
+        object.__setattr__(scene, "source", self.source)
+        return scene
 
     def _with(self, change: Callable[[Floats], Any], **about: Any) -> Scene:
         return replace(self, **{name: change(getattr(self, name)) for name in ARRAYS}, **about)

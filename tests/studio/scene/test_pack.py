@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from studio.scene import pack_cache
+from studio.scene.edits import SceneEdits
 from studio.scene.pack import CLUSTER, pack_scene
 from studio.scene.pack_cache import cache_folder, packed_scene
 from studio.scene.read import read_scene
@@ -61,6 +62,13 @@ def test_a_file_is_packed_once_and_again_when_it_changes(opened, tmp_path):
     assert opened(replace(scene, positions=scene.positions + 1))
     write_scene(random_scene(2000, seed=1), path)
     assert opened(read_scene(path))
+
+
+def test_choosing_up_keeps_the_cached_splats_and_moving_them_does_not(opened, tmp_path):
+    scene = read_scene(tmp_path / "a.ply")
+    assert opened(scene)
+    assert not opened(SceneEdits(up=(0, 0, 1)).apply(scene))
+    assert opened(SceneEdits(up=(0, 0, 1), move=(1, 0, 0)).apply(scene))
 
 
 def test_a_damaged_entry_is_replaced(opened, tmp_path):
