@@ -43,11 +43,15 @@ def command(
     from studio.cameras.align.run import align
     from studio.cameras.align.unposed import choose
     from studio.cameras.names import printable
+    from studio.cameras.write import check_destination
     from studio.project.dataset import export_cameras
     from studio.project.file import SUFFIX, save_project
 
     project = source.open()
     options.check_output(output, project.inputs)
+    as_project = output.suffix.lower() == SUFFIX
+    if not as_project:
+        check_destination(output, format)
     names, unposed = (
         choose(project.cameras, project.unposed_photos, views) if views else (None, project.unposed_photos)
     )
@@ -58,7 +62,7 @@ def command(
         result = align(renderer, project.cameras, names, unposed, progress)
     if result.cameras:
         aligned = replace(project.with_cameras(result.cameras), settings=drawing.settings(project.settings))
-        if output.suffix.lower() == SUFFIX:
+        if as_project:
             save_project(aligned, output)
         else:
             export_cameras(aligned, output, format)

@@ -22,7 +22,6 @@ def command(source: Path, output: Path, sh_degree: int | None, overwrite: bool) 
     from studio.cameras.read import CameraFile
     from studio.cameras.write import write_cameras
     from studio.project.contents import scene_or_cameras
-    from studio.scene.read import SUFFIXES
     from studio.scene.sh import COEFFICIENTS
     from studio.scene.write import check_name, write_scene
 
@@ -36,8 +35,6 @@ def command(source: Path, output: Path, sh_degree: int | None, overwrite: bool) 
     if not overwrite and (any(output.iterdir()) if output.is_dir() else output.exists()):
         raise UserError(f"{output} exists. Choose another name, or add --overwrite.")
     if isinstance(content, CameraFile) or (content.cameras and output.suffix.lower() in (".json", "")):
-        if output.suffix.lower() in SUFFIXES:
-            raise UserError(f"{source} holds cameras, and {output} names a scene. End that name with .json.")
         write_cameras(content.cameras, output)
         terminal.note(f"Wrote {len(content.cameras):,} cameras to {output}.")
         return

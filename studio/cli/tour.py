@@ -44,14 +44,15 @@ def command(
     from studio.measure.report import Report
     from studio.measure.standard import tour
 
-    inputs = [source.scene, source.cameras, Path(path) if path else None]
-    for file in filter(None, (output, recording)):
-        options.check_output(file, inputs)
     if recording and "," in drawing.device:
         raise UserError("A recording holds one device. Leave out --recording, or name one device.")
     report = Report("tour", asdict(method), output)
     route = path if path in (None, "views", "orbit") else read_recording(Path(str(path)))
     subject = measuring.open_subject(source, drawing)
+    for file in filter(None, (output, recording)):
+        options.check_output(file, [*subject.project.inputs, Path(path) if path else None])
+    if recording and recording.resolve() in (report.path.resolve(), report.json_path.resolve()):
+        raise UserError(f"The report would replace the recording {recording}. Choose another name.")
 
     def work(device: Device, earlier: Sequence[Run], progress: Progress) -> Iterator[Run]:
         run, frames = tour(device, subject, route, method, progress)

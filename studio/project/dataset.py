@@ -67,6 +67,8 @@ def open_dataset(
 
 def _as_trained(dataset: CameraFile, scene: Path, training: Training | None) -> CameraFile:
     """With the trainer's split, in the trainer's world."""
+    if training:
+        dataset = replace(dataset, files=(*dataset.files, training.path))
     declared = training.with_splits(dataset.cameras) if training else dataset.cameras
     cameras = with_splits(declared, frames_may_be_skipped=dataset.format == "transforms")
     if dataset.format in ("transforms", "colmap") and (dataparser := worlds.find_dataparser(scene)):

@@ -42,3 +42,17 @@ def test_the_output_scores_well_and_is_marked_as_fitted(given, output, cause, fo
 def test_the_datasets_own_cameras_are_not_replaced(folder):
     result = run("align", folder, "-o", folder / "cameras.json")
     assert result.exit_code == 2 and "one of the inputs" in result.stderr
+
+
+def test_an_output_that_cannot_hold_cameras_is_refused_before_the_work(folder, tmp_path):
+    """The device does not exist, so any other message would be about that."""
+    (tmp_path / "other.ply").write_bytes(b"precious")
+    (tmp_path / "images.bin").write_bytes(b"precious")
+    for output, cause in (
+        ([tmp_path / "other.ply"], "names a scene"),
+        ([tmp_path / "images.bin"], "another format's name"),
+        ([tmp_path], "already holds a COLMAP model"),
+        ([tmp_path, "--format", "inria"], "is a folder"),
+    ):
+        result = run("align", folder, "--device", "absent", "-o", *output)
+        assert result.exit_code == 2 and cause in result.stderr

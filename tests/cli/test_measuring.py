@@ -100,6 +100,12 @@ def test_a_buffer_is_the_same_from_either_device(device, small, rig, tmp_path): 
     assert "It uses:" in run(*command, "--name", "x", "-o", tmp_path / "x", status=2).stderr
 
 
+def test_a_recording_replaces_neither_a_file_found_in_the_scenes_folder_nor_the_report(small, tmp_path):
+    command = ["tour", small, *BRIEF, "-o", tmp_path / "tour.html", "--recording"]
+    assert "one of the inputs" in run(*command, small / "scene.ply", status=2).stderr
+    assert "would replace" in run(*command, tmp_path / "tour.json", status=2).stderr
+
+
 def test_a_tour_on_two_devices_at_once_then_along_its_own_recording(device, small, rig, tmp_path):  # noqa: F811
     hostile = tmp_path / "<script>$x_{$&.ply"
     shutil.copy(small / "scene.ply", hostile)

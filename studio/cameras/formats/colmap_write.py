@@ -16,8 +16,8 @@ from studio.files import atomic_write
 
 
 def write(cameras: Sequence[Camera], folder: Path, binary: bool) -> None:
+    """Into a folder that has passed `check_folder`."""
     suffix = "bin" if binary else "txt"
-    _check_folder(folder, suffix)
     lenses = [colmap_lenses.from_camera(camera) for camera in cameras]
     ids = {lens: key for key, lens in enumerate(dict.fromkeys(lenses), 1)}
     names = [_name(camera) for camera in cameras]
@@ -47,11 +47,11 @@ def write(cameras: Sequence[Camera], folder: Path, binary: bool) -> None:
             file.writelines(rows)
 
 
-def _check_folder(folder: Path, suffix: str) -> None:
+def check_folder(folder: Path, binary: bool) -> None:
     """Only a model of our own is replaced: any other has points, which would be lost."""
     if folder.is_file():
         raise UserError(f"{folder} is a file, and a COLMAP model is a folder. Choose another name.")
-    kept = {"bin", "txt"} - ({suffix} if child(folder, MARKS) else set())
+    kept = {"bin", "txt"} - ({"bin" if binary else "txt"} if child(folder, MARKS) else set())
     stems = ("cameras", "images", "points3D")
     if any(child(folder, f"{stem}.{other}") for stem in stems for other in kept):
         raise UserError(f"{folder} already holds a COLMAP model. Choose an empty folder.")
