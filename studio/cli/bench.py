@@ -19,8 +19,8 @@ from studio.cli.measuring import print_table
 @click.option(
     "--frames", type=click.IntRange(1, 100_000), default=12, show_default=True, help="Timed a view."
 )
-@click.option("--split", type=click.Choice(["test", "train", "all"]), default="all", help="Default: all.")
-@click.option("--views", metavar="A,B", help="Only these views.")
+@options.split("all", "Which views to time.")
+@options.views("Time these views instead of a split.")
 @click.option("--peer", type=click.Choice(["gsplat"]), help="Also time an installed gsplat, and its HiGS.")
 @click.option("--baseline", type=options.PATH, help="An earlier --json result. Exit 1 on a real regression.")
 @click.option(
@@ -35,8 +35,8 @@ def command(
     drawing: options.Drawing,
     size: tuple[int, int] | None,
     frames: int,
-    split: Any,
-    views: str | None,
+    split: str,
+    views: list[str] | None,
     peer: str | None,
     baseline: Path | None,
     tolerance: float,
@@ -53,10 +53,9 @@ def command(
         import_gsplat()
     start = perf_counter()
     project = source.open()
-    names = [name.strip() for name in views.split(",")] if views else None
-    chosen = project.views(split, names) if project.cameras or names or split != "all" else ()
+    chosen = project.views(split, views) if project.cameras or views or split != "all" else ()
     extra: dict[str, Any] = {}
-    with drawing.renderer(project) as renderer, terminal.progress_bar() as progress:
+    with drawing.for_measuring().renderer(project) as renderer, terminal.progress_bar() as progress:
         cameras = views_to_time(renderer.scene, chosen, size)
         renderer.time(cameras[0], profile=False)
         extra["load_s"] = perf_counter() - start

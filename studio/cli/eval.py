@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from device.errors import UserError
 from studio.cli import options, terminal
 
 if TYPE_CHECKING:
@@ -16,14 +15,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.source
-@click.option(
-    "--split",
-    type=click.Choice(["test", "train", "all"], case_sensitive=False),
-    default="test",
-    show_default=True,
-    help="Which views to score.",
-)
-@click.option("--views", metavar="A,B", help="Score these views instead of a split.")
+@options.split("test", "Which views to score.")
+@options.views("Score these views instead of a split.")
 @click.option("--worst-first", is_flag=True, help="List the views from the lowest PSNR up.")
 @click.option("--csv", type=options.PATH, metavar="FILE", help="Also write each view's scores here.")
 @click.option(
@@ -34,7 +27,7 @@ if TYPE_CHECKING:
 def command(
     source: options.Source,
     split: str,
-    views: str | None,
+    views: list[str] | None,
     worst_first: bool,
     csv: Path | None,
     save: Path | None,
@@ -48,14 +41,11 @@ def command(
     from studio.measure.score_files import write_csv
 
     project = source.open()
-    names = None if views is None else [name.strip() for name in views.split(",") if name.strip()]
-    if names == []:
-        raise UserError("--views names no view. Give names with commas between them, as in 0001,0012.")
-    cameras = project.views(split, names)
+    cameras = project.views(split, views)
     with_photos(project, cameras)  # refuse before the scene is loaded
     if csv:
         options.check_output(csv, project.inputs)
-    with drawing.renderer(project) as renderer, terminal.progress_bar() as progress:
+    with drawing.for_measuring().renderer(project) as renderer, terminal.progress_bar() as progress:
         scores = score(renderer, project, cameras, progress, save)
     if worst_first:
         scores = replace(scores, views=tuple(sorted(scores.views, key=lambda view: view.psnr)))

@@ -74,12 +74,8 @@ def open_subject(source: options.Source, drawing: options.Drawing) -> Subject:
     from studio.measure.standard import Subject
 
     project = source.open()
-    project = replace(project, settings=drawing.settings(project.settings))
-    with terminal.progress_bar() as progress:
-        scene = project.load_scene(progress)
-    for note in scene.notes:
-        terminal.warn(note)
-    return Subject(project, scene, project.settings, drawing.limits)
+    project = replace(project, settings=drawing.for_measuring().settings(project.settings))
+    return Subject(project, options.load_scene(project), project.settings, drawing.limits)
 
 
 def run_report(report: Report, drawing: options.Drawing, work: Work, as_json: bool) -> None:

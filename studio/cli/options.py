@@ -107,6 +107,10 @@ class Drawing:
         """A project's own settings, with the typed ones in their place."""
         return replace(base, **self.typed)
 
+    def for_measuring(self) -> Drawing:
+        """In colour unless --shading was typed: a project may have been saved with a heat map showing."""
+        return replace(self, typed={"shading": "colour", **self.typed})
+
     def open_device(self) -> Device:
         from studio.deploy import open_device
 
@@ -153,6 +157,24 @@ _SETTINGS = (
     click.option("--variant", type=click.Choice(get_args(Variant)), help="Force a shader variant."),
     click.option("--shading", type=click.Choice(get_args(Shading)), help="What a pixel shows."),
 )
+
+
+def views(help: str) -> Decorator:
+    """--views, passed as a list of names or None."""
+
+    def parse(_ctx: click.Context, _param: click.Parameter, text: str | None) -> list[str] | None:
+        if text is None:
+            return None
+        if names := [name.strip() for name in text.split(",") if name.strip()]:
+            return names
+        raise click.BadParameter("it names no view. Give names with commas between them, as in 0001,0012.")
+
+    return click.option("--views", metavar="A,B", callback=parse, help=help)
+
+
+def split(default: str, help: str) -> Decorator:
+    choice = click.Choice(["test", "train", "all"], case_sensitive=False)
+    return click.option("--split", type=choice, default=default, show_default=True, help=help)
 
 
 def output(help: str, required: bool = True) -> Decorator:

@@ -50,7 +50,7 @@ class Outcome:
     """Milliseconds: of the whole frame under "frame", and of each stage."""
     gpu_bytes: tuple[int, int]
     psnr: tuple[float, float] | None
-    """Against the test photos, if there are any."""
+    """Against the test photos, if there are any and both sides draw in colour."""
     psnr_between: float
     """Of B's pictures against A's; 100 when they are the same."""
 
@@ -157,7 +157,7 @@ def compare(
         for name in names
     }
     between = float(np.mean([psnr(*pair) for pair in zip(*pictures, strict=True)]))
-    against_photos = (scores[0], scores[1]) if photos else None
+    against_photos = (scores[0], scores[1]) if None not in scores else None
     return Outcome(device.name, label, (a, b), changes, (memory[0], memory[1]), against_photos, between)
 
 

@@ -52,6 +52,8 @@ def score(
     `folder` gets each render and photo where the paper's metrics.py looks for them. Other threads decode
     the next photos and measure the last ones while this one renders, with a few photos held at a time.
     """
+    if (shading := renderer.settings.shading) != "colour":
+        raise UserError(f"Only colour can be scored, and the shading is {shading}. Set it to colour.")
     cameras = project.views() if cameras is None else cameras
     present = with_photos(project, cameras)
     background = renderer.settings.background

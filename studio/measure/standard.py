@@ -63,8 +63,8 @@ class Subject:
 
 
 def quality(subject: Subject, renderer: Renderer, views: Sequence[Camera], progress: Progress) -> Run:
-    """PSNR and SSIM against the views' photos; None without any."""
-    if not views:
+    """PSNR and SSIM against the views' photos; None without any, or for a picture that is not in colour."""
+    if not views or renderer.settings.shading != "colour":
         return {"psnr": None, "ssim": None, "scored_views": 0, "fitted_poses": False}
     scores = score(renderer, subject.project, views, progress)
     return {

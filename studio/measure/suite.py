@@ -42,7 +42,7 @@ class Suite:
     folder: Path
     datasets: Path | None = None
     typed: Mapping[str, Any] = field(default_factory=dict)
-    """Fields of `Settings` that replace each scene's own."""
+    """Fields of `Settings` that replace each scene's own. The shading is colour unless it is given here."""
     limits: Limits | None = None
     method: Method = field(default_factory=Method)
     sustain_s: float = SUSTAIN_S
@@ -69,7 +69,7 @@ class Suite:
             training = read_training(path) if path.is_dir() else None
             dataset = child(dataset, Path((training and training.images) or "images").name) or dataset
         project = open_project(path, images=dataset)
-        return replace(project, settings=replace(project.settings, **self.typed))
+        return replace(project, settings=replace(project.settings, **{"shading": "colour", **self.typed}))
 
     def fingerprint(self, project: Project) -> str:
         """Differs whenever a stored result would no longer hold."""

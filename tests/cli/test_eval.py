@@ -1,9 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 from studio.cli.main import main
+from studio.project.file import save_project
+from studio.project.open import open_project
+from studio.render.settings import Settings
 from tests.datasets import ring, save_photo, write_dataset
 from tests.scenes import random_scene
 
@@ -32,6 +36,23 @@ def test_the_worst_view_comes_first_in_the_table_and_the_csv(folder):
     result = evaluate(folder, "--views", "v00, v05.png", "--worst-first", "--csv", folder / "scores.csv")
     assert result.stdout.splitlines()[1].startswith("v05")
     assert (folder / "scores.csv").read_text("utf-8-sig").splitlines()[1].startswith('"v05","train"')
+
+
+def test_a_project_that_was_saved_with_a_heat_map_showing_is_scored_in_colour(folder):
+    project = save_project(replace(open_project(folder), settings=Settings(shading="cost")), folder).path
+    assert json.loads(evaluate(project, "--views", "v00", "--json").stdout)["psnr"] > 45
+    refusal = evaluate(project, "--views", "v00", "--shading", "depth")
+    assert refusal.exit_code == 2 and "Only colour" in refusal.stderr
+
+
+def test_the_trainers_settings_are_an_input_too(folder):
+    (folder / "cfg_args").write_text("Namespace(eval=True)")
+    assert "one of the inputs" in evaluate(folder, "--csv", folder / "cfg_args").stderr
+
+
+def test_a_file_that_cannot_be_written_is_called_by_its_own_name(folder):
+    result = evaluate(folder, "--views", "v00", "--csv", folder / "images")
+    assert result.exit_code == 2 and f"{folder.resolve() / 'images'}: " in result.stderr
 
 
 def test_a_name_that_fits_two_photos_is_refused(folder):
