@@ -1,8 +1,12 @@
 """The logical device: its one queue, its submissions and its memory."""
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from enum import Enum, auto
+from functools import partial
 from time import perf_counter
 
 from device.errors import DeviceError
@@ -54,7 +58,13 @@ class Context:
                 shaderStorageBufferArrayDynamicIndexing=Feature.BUFFER_ARRAYS in features
             ),
         )
-        self.device = vk.vkCreateDevice(gpu.handle, info, None)
+        # A software driver starts its threads here, and they inherit the caller's priority. A lower one
+        # keeps them from holding up a window. Only Linux gives each thread its own.
+        lower = None
+        if sys.platform == "linux" and gpu.kind == "cpu":
+            lower = partial(os.nice, 5)
+        with ThreadPoolExecutor(1, initializer=lower) as starter:
+            self.device = starter.submit(vk.vkCreateDevice, gpu.handle, info, None).result()
         self._owned.callback(vk.vkDestroyDevice, self.device, None)
         self.queue = vk.vkGetDeviceQueue(self.device, gpu.queue_family, 0)
         self.pool = create(
