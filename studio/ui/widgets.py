@@ -20,6 +20,8 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -39,21 +41,29 @@ def label(text: str = "", *, muted: bool = False, wrap: bool = False, heading: b
 
 
 class Elided(QLabel):
-    """One line that gives way, ending in an ellipsis, so that its text never widens the window."""
+    """A line or two that give way, ending in an ellipsis, so that their text never widens the window."""
 
-    def __init__(self, *, muted: bool = False) -> None:
+    def __init__(self, *, muted: bool = False, lines: int = 1) -> None:
         super().__init__()
+        self._lines = lines
         self._colour = QColor(theme.MUTED if muted else theme.TEXT)
         self.setTextFormat(Qt.TextFormat.PlainText)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(0, self.fontMetrics().height())
+        return QSize(0, self._lines * self.fontMetrics().height())
+
+    def shown(self) -> list[str]:
+        metrics, lines = self.fontMetrics(), [""]
+        for word in self.text().split(" "):
+            if len(lines) < self._lines and metrics.horizontalAdvance(lines[-1] + word) > self.width():
+                lines.append("")
+            lines[-1] += word + " "
+        return [metrics.elidedText(line[:-1], Qt.TextElideMode.ElideRight, self.width()) for line in lines]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setPen(self._colour)
-            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-            painter.drawText(self.rect(), self.alignment(), text)
+            painter.drawText(self.rect(), self.alignment(), "\n".join(self.shown()))
 
 
 def plain_tip(text: str) -> str:
@@ -188,6 +198,15 @@ class Choice(QComboBox):
 
     def show_value(self, value: object) -> None:
         self.setCurrentIndex(self.values.index(value) if value in self.values else -1)
+
+    def initStyleOption(self, option: QStyleOptionComboBox) -> None:
+        """A long caption ends in an ellipsis, where Qt would cut it through a letter."""
+        super().initStyleOption(option)
+        field = self.style().subControlRect(
+            QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField, self
+        )
+        cut = Qt.TextElideMode.ElideRight
+        option.currentText = self.fontMetrics().elidedText(option.currentText, cut, field.width() - 2)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

@@ -118,6 +118,7 @@ class Workbench:
         self.deployer.measured.connect(self.status.note_frame)
         self.phones.changed.connect(self._follow_device)
         workspace.opened.connect(self._show_stage)
+        workspace.opened.connect(profile.start_afresh)
         workspace.local.changed.connect(self._explain_local)
         workspace.project_changed.connect(self._follow_shading)
         workspace.measured.connect(self._plot)

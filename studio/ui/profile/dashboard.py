@@ -18,6 +18,8 @@ _FRAME_HOLD_S = 0.25
 _TELEMETRY_HOLD_S = 5.0
 _BUFFERS_SHOWN = 5
 _WATTS_STRETCH = 10
+_COUNTS = {"visible": "visible", "pairs": "pairs", "tile_blends": "blends"}
+"""Captions of the counters that are plotted. Exports have the renderer's others too."""
 _GAUGES = ("cpu_load", "gpu_load", "temperature_c", "watts")
 _TARGETS: tuple[dict[str, float], ...] = (
     {"90 FPS": 1000 / 90, "30 FPS": 1000 / 30},
@@ -70,7 +72,7 @@ class Dashboard(QSplitter):
     def draw(self, recording: Recording, span: tuple[float, float], overlay: Recording | None) -> None:
         edges = _edges(*span)
         frames, parts = recording.frames, recording.parts
-        hold_s = _hold_s(recording, span)
+        hold_s = held_for(recording, span[1])
         whole, *layers = frames.buckets(["frame_ms", *(PART + name for name in parts)], edges, hold_s)
         curves = {theme.TEXT: whole.peak}
         if overlay:
@@ -85,7 +87,7 @@ class Dashboard(QSplitter):
         shown += [allocated - np.nansum(shown, axis=0)] if others else []
         self.memory.draw(span, edges, [(colour(i), s) for i, s in enumerate(shown)], {theme.TEXT: process})
 
-        counts = frames.buckets([COUNT + name for name in frames.names(COUNT)], edges, hold_s)
+        counts = frames.buckets([COUNT + name for name in _COUNTS], edges, hold_s)
         self.counts.draw(span, edges, curves={colour(i): count.mean for i, count in enumerate(counts)})
 
         *gauges, throttled = recording.telemetry.buckets([*_GAUGES, "throttled"], edges, _TELEMETRY_HOLD_S)
@@ -107,14 +109,19 @@ class Dashboard(QSplitter):
         largest, others = _buffers(recording.memory, at)
         sizes = {name.removeprefix(BUFFER): memory[name] for name in largest}
         sizes |= {"other": sum(memory.get(name, 0) for name in others)} if others else {}
-        entries = [(colour(i), f"{name} {short(size)}B") for i, (name, size) in enumerate(sizes.items())]
+        entries = [(colour(i), f"{name}: {short(size)}B") for i, (name, size) in enumerate(sizes.items())]
         process = f"{short(memory['process_bytes'])}B" if "process_bytes" in memory else "unavailable"
         title = f"Memory, GPU peak {short(memory['gpu_bytes'])}B" if "gpu_bytes" in memory else "Memory"
-        self.memory.show_legend(title, [(theme.TEXT, f"process {process}"), *entries])
+        self.memory.show_legend(title, [(theme.TEXT, f"process: {process}"), *entries])
 
         frame = _values_at(recording.frames, at)
-        counted = [(i, n) for i, n in enumerate(recording.frames.names(COUNT)) if COUNT + n in frame]
-        self.counts.show_legend("Counts", [(colour(i), f"{n} {short(frame[COUNT + n])}") for i, n in counted])
+        entries = [
+            (colour(i), f"{caption} {short(frame[COUNT + name])}")
+            for i, (name, caption) in enumerate(_COUNTS.items())
+            if frame.get(COUNT + name)  # Quads leave their blends uncounted, at 0.
+        ]
+        meaning = "Splats in view, pairs of splat and bin, and splats blended, summed over the tiles."
+        self.counts.show_legend("Counts", entries, [meaning])
 
         readings, entries = _values_at(recording.telemetry, at), []
         for i, key in enumerate(_GAUGES):
@@ -136,9 +143,9 @@ def _edges(start: float, end: float) -> Doubles:
     return width * np.arange(floor(start / width), ceil(end / width) + 1, dtype=np.float64)
 
 
-def _hold_s(recording: Recording, span: tuple[float, float]) -> float:
+def held_for(recording: Recording, at: float) -> float:
     """How long a frame stays drawn: on a slow device, long enough to reach the next."""
-    row = recording.frames.row_at(span[1])
+    row = recording.frames.row_at(at)
     return _FRAME_HOLD_S + (0 if row is None else 2 * float(recording.frames["frame_ms"][row]) / 1000)
 
 

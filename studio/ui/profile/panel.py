@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from time import monotonic
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QStackedWidget, QToolButton, QVBoxLayout, QWidget
 
 from device.interface import Memory, Timing
 from studio.cameras.model import Camera
 from studio.measure.recording import Recording
 from studio.ui import theme
-from studio.ui.profile.dashboard import Dashboard
+from studio.ui.profile.dashboard import Dashboard, held_for
 from studio.ui.profile.plot import TimePlot
 from studio.ui.profile.recordings import RecordingsMenu
-from studio.ui.widgets import Choice, Empty, label, plain_tip, row
+from studio.ui.widgets import Choice, Elided, Empty, label, plain_tip, row
 
 _REDRAW_MS = 34
 _FIGURES_MS = 250
@@ -35,6 +35,7 @@ class ProfilePanel(QWidget):
         self.redraws = 0
         self._live: dict[str, Recording] = {}
         self._captions: dict[Recording, str] = {}
+        self._earlier: dict[str, Recording] = {}
         self._overlay: tuple[str, Recording] | None = None
         self._width_s, self._end_s = _DEFAULT_WIDTH_S, 0.0
         self._picked = ""
@@ -43,6 +44,7 @@ class ProfilePanel(QWidget):
         self.source = Choice({}, "The device or the saved recording to show")
         self.source.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.source.setMinimumContentsLength(14)
+        self.source.setPlaceholderText("No frames yet")
         self.source.chosen.connect(self.show_recording)
         self.record = _toggle("mdi6.record-circle-outline", "Profile", "Keep drawing while the view is still")
         self.record.toggled.connect(self.profiling_toggled)
@@ -62,8 +64,7 @@ class ProfilePanel(QWidget):
         menu_button.setCheckable(False)
         menu_button.setMenu(self.files)
         menu_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.figures, self.sentence = label(), label(muted=True)
-        self.sentence.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.figures, self.sentence = label(muted=True), Elided(lines=2)
         bar = row(self.source, self.record, self.pause, self.whole, self.heat_map, menu_button, self.figures)
         bar.addSpacing(8)
         bar.addWidget(self.sentence, 1)
@@ -152,12 +153,26 @@ class ProfilePanel(QWidget):
         if old is not None:
             del self._captions[old]
             self.source.offer(self._captions)
+            self.source.show_value(next(iter(self._captions), None))
             if self._live.get(old.device) is old:
                 del self._live[old.device]
                 self.show_recording(self.recording(old.device))
             elif self.shown is not None:
                 self.show_recording(self.shown)
             self._changed()
+
+    def start_afresh(self) -> None:
+        """For another scene. Each device's frames so far stay in the list, until the scene after it."""
+        for device, recording in self._live.items():
+            if device in self._earlier:
+                self._captions.pop(self._earlier[device], None)
+            self._captions[recording] = f"Earlier scene ({device})"
+        self._earlier |= self._live
+        self._live.clear()
+        self.source.offer(self._captions)
+        self.source.show_value(None)
+        self.pause.setChecked(False)
+        self._changed()
 
     def lay_over(self, overlay: tuple[str, Recording] | None) -> None:
         self._overlay = overlay
@@ -217,7 +232,9 @@ class ProfilePanel(QWidget):
         self._pages.setCurrentIndex(1 if recording else 0)
         if recording:
             if self._following:
-                self._end_s = max(s.times[-1] for s in (recording.frames, recording.telemetry) if len(s))
+                last = max(s.times[-1] for s in (recording.frames, recording.telemetry) if len(s))
+                # A still view's one frame would otherwise lie on the plot's edge, out of sight.
+                self._end_s = last + min(held_for(recording, last), self._width_s / 20)
             self.dashboard.draw(recording, self.span, self._overlay[1] if self._overlay else None)
             self.redraws += 1
 
@@ -237,7 +254,8 @@ class ProfilePanel(QWidget):
                 plain_tip(f"Of the {summary.frames:,} frames in view, on {recording.device}")
             )
         if monotonic() > self._notice_until:
-            self.sentence.setText(self._picked or (summary.bottleneck if summary else ""))
+            idle = "No frame was drawn in this time. Press Profile to keep drawing." if recording else ""
+            self.sentence.setText(self._picked or (summary.bottleneck if summary else idle))
             self.sentence.setToolTip(plain_tip(self.sentence.text()))
 
     def showEvent(self, event: object) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
-from math import ceil, log2
+from math import ceil, floor, log2, log10
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,12 @@ class _TimeAxis(pg.AxisItem):
 
 
 class _ValueAxis(pg.AxisItem):
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        """Two or more above zero: pyqtgraph's own choice leaves a low plot with none."""
+        most = (high - low) / 2.2
+        power = 10.0 ** floor(log10(most))
+        return [(power * max(step for step in (1, 2, 5) if step == 1 or step * power <= most), 0)]
+
     def tickStrings(self, values: Iterable[float], scale: float, spacing: float) -> list[str]:
         return [short(value * scale) for value in values]
 
