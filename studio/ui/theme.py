@@ -52,9 +52,14 @@ QPushButton:pressed, QPushButton:checked {{ background: {SELECTED}; border-color
 QPushButton[primary="true"] {{ background: #2f6fbe; border-color: #2f6fbe; color: white; }}
 QPushButton[primary="true"]:hover {{ background: #3b7fd3; }}
 QPushButton:disabled {{ background: {PANEL}; border-color: {RAISED}; color: {DISABLED}; }}
+#backButton:enabled, #forwardButton:enabled, #toParentButton:enabled {{
+    background: {MUTED}; /* Qt's own file dialog has black arrows. */
+}}
 QComboBox {{ combobox-popup: 0; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
-QCheckBox::indicator:unchecked {{ background: {BASE}; border: 1px solid {DISABLED}; margin: 1px; }}
+QCheckBox::indicator:unchecked, QListView::indicator:unchecked {{
+    background: {BASE}; border: 1px solid {DISABLED}; margin: 1px;
+}}
 QHeaderView::section {{
     background: {PANEL}; color: {MUTED}; border: 0; border-bottom: 1px solid {LINE}; padding: 3px 6px;
 }}

@@ -14,7 +14,9 @@ from studio.project.file import save_project
 from studio.project.open import open_project
 from studio.render.renderer import Renderer
 from studio.render.settings import Settings
+from studio.ui import widgets
 from studio.ui.pictures import view_key
+from studio.ui.profile import fit_dialog
 from studio.ui.stage.comparison import LOCAL, PHONE, PHOTO
 from tests.ui.driver import wait, wait_until
 
@@ -133,6 +135,32 @@ def test_a_phone_in_use_is_taken_over_only_on_request_and_can_be_cleaned(ready, 
     window.bench.phone.remove_requested.emit()
     wait_until(lambda: "is gone" in window.bench.status.message.text())
     assert rig.files() == []
+
+
+def test_a_scene_that_is_fitted_on_the_phone_is_exported_opened_and_deployed(
+    ready, rig, tmp_path, monkeypatch
+):
+    window, path = ready, tmp_path / "fitted.splatscope"
+    monkeypatch.setattr(fit_dialog, "ask_save_path", lambda *_: path)
+    monkeypatch.setattr(widgets, "ask", lambda *_: "Discard")
+    window.trigger("Fit to phone")
+    dialog = window.window.findChild(fit_dialog.FitDialog)
+    dialog.device.show_value(rig.serial)
+    dialog.size_fields.show_value((32, 48))
+    dialog.quick.setChecked(True)
+    dialog.fps.show_value(0.1)
+    dialog.search_button.click()
+    wait_until(lambda: not dialog.busy)
+    assert dialog.picked, dialog.message.text()
+    dialog.pick(smallest := min(dialog.fitter.candidates, key=lambda each: each.splats))
+    dialog.deploy_button.click()
+    wait_until(lambda: not dialog.busy)
+    assert "Wrote" in dialog.message.text()
+    wait_until(lambda: window.comparison.mirror or window.bench.deployer.station.problem)
+    assert window.comparison.mirror, window.banners
+    window.settle()
+    assert window.bench.documents.path == path and len(window.workspace.scene) == smallest.splats
+    assert np.array_equal(window.comparison.renders[PHONE].pixels, window.comparison.renders[LOCAL].pixels)
 
 
 def test_no_phone_and_an_unauthorised_one_each_get_their_remedy(window):

@@ -67,5 +67,10 @@ class DialogHost:
     def edit_project(self, title: str, project: Project) -> None:
         self._workspace.edit(title, project)
 
-    def open_project(self, path: Path, deploy: bool = False) -> None:
-        self._documents.open(Source(path), self._deployer.deploy if deploy else None)
+    def open_project(self, path: Path, deploy_to: str | None = None) -> None:
+        def deploy() -> None:
+            if deploy_to in self._phones.known:
+                self._phones.choose(deploy_to)
+            self._deployer.deploy()
+
+        self._documents.open(Source(path), deploy if deploy_to else None)

@@ -79,6 +79,8 @@ class BenchmarkDialog(WorkDialog):
         self.fixed_clocks = QCheckBox("Hold a phone's clocks steady")
 
         self._left, self._right = QFormLayout(), QFormLayout()
+        for form in (self._left, self._right):
+            form.setSpacing(6)
         self._left.addRow("Benchmark", self.kind)
         self._left.addRow("Camera", self._route_row)
         self._left.addRow("Trained scenes", self._folder_buttons["scenes"])
@@ -95,9 +97,9 @@ class BenchmarkDialog(WorkDialog):
         forms.setSpacing(24)
         forms.addLayout(self._left, 3)
         forms.addLayout(self._right, 2)
-        self.table = Table()
+        self.table = Table("Run writes a report, as a web page and as JSON. Its main figures appear here.")
         self.body.addLayout(forms)
-        self.body.addWidget(label(WIRELESS_ADVICE, muted=True, wrap=True))
+        self.body.addWidget(label(WIRELESS_ADVICE.replace("`", ""), muted=True, wrap=True))
         self.body.addWidget(self.table, 1)
         self.open_button = self.starter("Open the report", self._open_report)
         self.run_button = self.starter(

@@ -64,6 +64,7 @@ class WorkDialog(QDialog):
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._step, self._bar = label(muted=True, wrap=True), QProgressBar()
+        self._step.setMinimumHeight(2 * self.fontMetrics().height())  # so that a long step moves nothing
         self._bar.setTextVisible(False)
         self._bar.setFixedSize(160, 8)
         self.cancel_button = button("Cancel", self.cancel)

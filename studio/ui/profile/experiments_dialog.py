@@ -66,7 +66,8 @@ class ExperimentsDialog(WorkDialog):
         self.b.choice.show_value(FULL_PRECISION)
         self.name = QLineEdit(placeholderText="A name for the window's current settings")
         self.saved = Choice({})
-        self.changes, self.buffers = Table(), Table()
+        self.changes = Table("Press Compare to time A and B. The change in each stage appears here.")
+        self.buffers = Table("The renderer's buffers and their sizes appear here.")
         self.buffers.setSelectionMode(Table.SelectionMode.SingleSelection)
 
         form = QFormLayout()

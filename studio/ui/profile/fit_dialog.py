@@ -24,6 +24,7 @@ from studio.ui.widgets import NumberBox, ask_save_path, label
 
 _LOSSLESS_DB = 99
 _STEPS_BEYOND = 3
+_INVITATION = "Press Search to time lighter versions of the scene on the device. Each becomes a point here."
 
 
 class FitDialog(WorkDialog):
@@ -46,6 +47,7 @@ class FitDialog(WorkDialog):
         )
         for fields in columns:
             form = QFormLayout()
+            form.setSpacing(6)
             for name, field in fields.items():
                 form.addRow(name, field)
             forms.addLayout(form, 1)
@@ -64,7 +66,7 @@ class FitDialog(WorkDialog):
         self._deadline.hide()
         self.plot.addItem(self.points)
         self.plot.addItem(self._deadline, ignoreBounds=True)
-        self.details = label("Search times each candidate on the device. Then pick a point.", wrap=True)
+        self.details = label(wrap=True)
         self.body.addLayout(forms)
         self.body.addWidget(self.plot, 1)
         self.body.addWidget(self.details)
@@ -86,6 +88,8 @@ class FitDialog(WorkDialog):
         for each in (self.export_button, self.deploy_button):
             self.set_ready(each, candidate is not None)
         candidates = self.fitter.candidates if self.fitter else []
+        for side in ("bottom", "left"):
+            self.plot.getAxis(side).setStyle(showValues=bool(candidates))
         # A lossless point has no finite PSNR: it goes just above the rest.
         ceiling = 2 + max(
             (each.psnr for each in candidates if each.psnr < _LOSSLESS_DB), default=_LOSSLESS_DB
@@ -104,6 +108,8 @@ class FitDialog(WorkDialog):
         )
         if candidate:
             self.details.setText(f"On {self._device_name}: {describe(candidate)}")
+        else:
+            self.details.setText("" if candidates else _INVITATION)
 
     def export(self, path: Path, deploy: bool = False) -> None:
         fitter, picked, budget, serial = self.fitter, self.picked, self._budget, self._serial
@@ -119,7 +125,7 @@ class FitDialog(WorkDialog):
             project, report = result
             self.say(f"{report['runs'][0]['summary']}\nWrote {project.path}, with a report beside it.")
             if deploy and project.path:
-                self.host.open_project(project.path, deploy=True)
+                self.host.open_project(project.path, deploy_to=serial)
 
         self.on_device(serial, work, done)
 
@@ -129,6 +135,8 @@ class FitDialog(WorkDialog):
         budget = Budget(1000 / self.fps.value(), 1e6 * self.memory.value())
         self.fitter = None
         self.pick(None)
+        self.details.clear()
+        self._deadline.hide()
 
         def work(device: Device, progress: Progress) -> tuple[Fitter, Candidate | None, str]:
             fitter = Fitter(device, load_subject(project, limits, progress), size, effort, progress)

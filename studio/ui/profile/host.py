@@ -29,6 +29,7 @@ class Host(Protocol):
     def edit_project(self, title: str, project: Project) -> None:
         """Replace the open project, as one step that can be undone."""
 
-    def open_project(self, path: Path, deploy: bool = False) -> None: ...
+    def open_project(self, path: Path, deploy_to: str | None = None) -> None:
+        """`deploy_to` is one of `devices`. For "local", the phone is the one that Deploy would take."""
 
     def camera(self) -> Camera | None: ...
