@@ -32,7 +32,12 @@ def run(scene: Path | None = None, cameras: Path | None = None, images: Path | N
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would hold Ctrl+C back; autosave has the edits.
 
     def begin(bench: Workbench) -> None:
-        bench.documents.open(Source(scene or SAMPLE.scene, cameras, images), bench.documents.offer_recovery)
+        def make_offers() -> None:
+            if scene is None:
+                bench.documents.offer_recent()
+            bench.documents.offer_recovery()  # which takes the other's place
+
+        bench.documents.open(Source(scene or SAMPLE.scene, cameras, images), make_offers)
         bench.phones.watch()
 
     window = start(Workspace(), begin)

@@ -102,6 +102,14 @@ class Documents(QObject):
             f"Open the photos in {images.name}", lambda project: opening.with_photo_folder(project, images)
         )
 
+    def offer_recent(self) -> None:
+        """What was open last, for a window that starts on the sample."""
+        if (recent := self._preferences.recent()) and not self.modified:
+            notice = Notice(
+                f"Last opened: {recent[0]}", "info", "Open it", partial(self.open, recent[0]), "recover"
+            )
+            self._workspace.noticed.emit(notice)
+
     def offer_recovery(self) -> None:
         """Of a project, other than the open one, that a crash left unsaved."""
 
@@ -150,6 +158,8 @@ class Documents(QObject):
     def leave(self, then: Then) -> None:
         """Go on once the changes are saved or given up, and not if the user cancels."""
         question = f"Save the changes to {self.title}?"
+        if self.path is None:
+            question = f"Save your work on {self.title} as a project?\nIts own files stay as they are."
         answer = widgets.ask(self._window, question, "Save", "Discard") if self.modified else "Discard"
         if answer == "Save":
             self.save(then)

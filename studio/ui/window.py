@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea, QTabWidget, QWidget
 
@@ -28,6 +28,11 @@ class _Scrolling(QScrollArea):
     def minimumSizeHint(self) -> QSize:
         width = self._panel.minimumSizeHint().width() + self.verticalScrollBar().sizeHint().width()
         return QSize(width, super().minimumSizeHint().height())
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:  # as when a panel fills, once a scene is open
+            self.updateGeometry()
+        return super().viewportEvent(event)
 
 
 class MainWindow(QMainWindow):
@@ -140,7 +145,7 @@ class MainWindow(QMainWindow):
         sides = [
             dock for dock in self.docks.values() if self.dockWidgetArea(dock) != Area.BottomDockWidgetArea
         ]
-        widths = [em * (18 if self.dockWidgetArea(dock) == Area.LeftDockWidgetArea else 20) for dock in sides]
+        widths = [em * (19 if self.dockWidgetArea(dock) == Area.LeftDockWidgetArea else 21) for dock in sides]
         self.resizeDocks(
             sides, [max(width, self.width() // 9) for width in widths], Qt.Orientation.Horizontal
         )

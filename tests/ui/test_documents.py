@@ -20,7 +20,8 @@ from studio.ui.opening import sort_dropped
 from studio.ui.preferences import Source
 from studio.ui.stage.comparison import LOCAL
 from studio.ui.workspace import Workspace
-from tests.ui.driver import LEFT, PLAIN, Driver, wait_until
+from tests.ui.driver import LEFT, PLAIN, Driver, wait, wait_until
+from tests.ui.fixtures import write_small_project
 
 ROOT = Path(__file__).parents[2]
 EDIT_AND_WAIT = """
@@ -162,6 +163,32 @@ def test_dropped_paths_are_told_apart_by_what_they_hold(small_project, tmp_path)
     assert sort_dropped([dataset]) == (dataset, None, None)
     with pytest.raises(UserError, match="same kind"):
         sort_dropped([saved, dataset])
+
+
+def test_a_start_on_the_sample_offers_what_was_open_last(window, small_project, tmp_path):
+    window.open(write_small_project(tmp_path / "other", splats=20, views=1))
+    window.window.preferences.keep_recent(Source(small_project.scene_path))
+    window.bench.documents.offer_recent()
+    window.accept_offer("recover")
+    wait_until(lambda: window.workspace.project.scene_path == small_project.scene_path)
+
+
+def test_frames_of_two_scenes_are_never_averaged_and_only_the_last_scenes_are_kept(window, small_project):
+    profile, device = window.bench.profile, window.workspace.local.name
+    for _ in range(2):
+        earlier = profile.shown
+        window.open(small_project.scene_path.parent)
+        assert profile.source.values == [earlier, profile.recording(device)]
+        assert profile.shown is not earlier and len(earlier) and len(profile.shown)
+
+
+def test_no_side_panel_scrolls_sideways_once_it_has_filled(window):
+    docks = [window.window.docks[title] for title in ("Pose", "Render", "Scene", "Phone")]
+    window.bench.scene.crop.subject.setText("A caption so much longer than its dock was wide before")
+    for dock in docks:
+        dock.raise_()
+        wait(0.05)
+        assert dock.widget().horizontalScrollBar().maximum() == 0
 
 
 def test_the_layout_and_the_recent_files_come_back(window, small_project):

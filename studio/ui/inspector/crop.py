@@ -21,7 +21,7 @@ class CropSection(EditSection):
         self._corners: Doubles | None = None
         self.low, self.high = (Triple(partial(self._set, end), FARTHEST, 3) for end in (0, 1))
         self.subject = button("To the subject", self._to_subject, "Cut away the sky and far floaters")
-        self.remove = button("Remove", self._remove, "Bring back every splat")
+        self.remove = button("Keep all", self._remove, "Drop the box, and bring back every splat")
         self.form.addRow("From", self.low.layout)
         self.form.addRow("To", self.high.layout)
         self.form.addRow(row(self.subject, self.remove))

@@ -13,6 +13,8 @@ from studio.ui.station import Load
 from studio.ui.widgets import Section, button, label, plain_tip
 
 _WAITING = "…"
+_RARE = 0.005
+"""A smaller share would read as 0%."""
 _ROWS = {
     "Splats": "After the crop",
     "SH degree": "The share of the splats whose highest band is each degree",
@@ -61,7 +63,8 @@ class FiguresSection(Section):
         degrees, spans = _WAITING, [_WAITING] * 3
         if summary:
             shares = [(degree, n / len(scene)) for degree, n in enumerate(summary.by_degree) if n]
-            degrees = ", ".join(f"{d}\N{NBSP}({share:.0%})" if share < 1 else str(d) for d, share in shares)
+            common = [(degree, share) for degree, share in shares if share >= _RARE]
+            degrees = ", ".join(f"{d}\N{NBSP}({s:.0%})" if s < 1 else str(d) for d, s in common)
             ends = zip(summary.bounds.low, summary.bounds.high, strict=True)
             spans = [f"{low:.4g} to {high:.4g}" for low, high in ends]
         self.values["SH degree"].setText(degrees)

@@ -116,6 +116,7 @@ class PhonePanel(QWidget):
 
     def _tools(self) -> Section:
         section, grid = Section("Tools"), QGridLayout()
+        grid.setSpacing(4)
         self.tools: dict[str, tuple[QPushButton, QAction]] = {}
         entries: list[tuple[str, str, str, Callable[[], object]]] = [
             ("pair", "Wireless…", "Connect a phone over Wi-Fi…", self._ask_pairing),

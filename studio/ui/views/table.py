@@ -150,12 +150,12 @@ class NameCell(QStyledItemDelegate):
             painter.fillRect(slot, QColor(theme.PANEL))
         line = QRect(slot.right() + 7, slot.top() + 2, cell.right() - slot.right() - 7, slot.height() // 2)
         is_test = isinstance(row, Camera) and row.split == "test"
-        for text, colour in (
-            (row.name, theme.TEXT),
-            (standing_of(row), theme.WARN if is_test else theme.MUTED),
+        for text, colour, cut in (
+            (row.name, theme.TEXT, Qt.TextElideMode.ElideMiddle),
+            (standing_of(row), theme.WARN if is_test else theme.MUTED, Qt.TextElideMode.ElideRight),
         ):
             painter.setPen(QColor(colour))
-            fitting = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideMiddle, line.width())
+            fitting = option.fontMetrics.elidedText(text, cut, line.width())
             painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, fitting)
             line.translate(0, line.height() - 2)
         painter.restore()
