@@ -9,6 +9,9 @@ from studio.cameras.read import find_camera_file
 from studio.cameras.trainers import Training, read_training
 from studio.scene.read import SUFFIXES
 
+FIT_SUFFIX = ".fit.ply"
+"""A fitted scene lies beside its project file, and is opened through that."""
+
 _POINT_CLOUDS = ("input.ply", "points3d.ply", "sparse_pc.ply", "init.ply", "fused.ply")  # trainers' inputs
 _USUAL_NAMES = ("point_cloud.ply", "splat.ply", "scene.ply")
 _SCENE_FOLDER = re.compile(r"point_cloud|iteration_\d+|ply|exports?|splat", re.IGNORECASE)
@@ -29,13 +32,19 @@ def _latest(paths: list[Path]) -> list[Path]:
     return [max((int(step[2]), path) for step, path in zip(steps, paths, strict=True) if step)[1]]
 
 
+def _is_scene(path: Path) -> bool:
+    name = path.name.lower()
+    passed_over = name in _POINT_CLOUDS or name.endswith(FIT_SUFFIX)
+    return path.suffix.lower() in SUFFIXES and not passed_over and path.is_file()
+
+
 def _scenes_in(folder: Path, depth: int = 4) -> list[Path]:
+    """What a trainer put in point_cloud/ comes before any copy that was saved beside that folder."""
+    trained = child(folder, "point_cloud") if depth else None
+    if trained and trained.is_dir() and (scenes := _scenes_in(trained, depth - 1)):
+        return scenes
     entries = _entries(folder)
-    files = [
-        entry
-        for entry in entries
-        if entry.suffix.lower() in SUFFIXES and entry.name.lower() not in _POINT_CLOUDS and entry.is_file()
-    ]
+    files = [entry for entry in entries if _is_scene(entry)]
     if files or not depth:
         return [file for file in files if file.name.lower() in _USUAL_NAMES] or _latest(files)
     in_runs = folder.name.lower() in _RUN_FOLDERS
@@ -63,6 +72,12 @@ def find_scene(folder: Path, project_suffix: str) -> Path:
             "and name this folder with --cameras."
         )
     raise UserError(f"{folder} holds no scene ({', '.join(SUFFIXES)}). Open the scene's file itself.")
+
+
+def opens_as(folder: Path) -> Path | None:
+    """The folder's one scene file, if it has one."""
+    found = _scenes_in(folder) if folder.is_dir() else []
+    return found[0] if len(found) == 1 else None
 
 
 def folders_of(scene: Path) -> list[Path]:

@@ -10,6 +10,7 @@ from device.errors import UserError
 from device.progress import Progress, silent
 from studio.measure.fit.fitter import Fitted
 from studio.measure.report import Report
+from studio.project.discover import FIT_SUFFIX, opens_as
 from studio.project.file import IN_FOLDER, SUFFIX, read_project, save_project
 from studio.project.model import Project
 from studio.scene.edits import SceneEdits
@@ -24,7 +25,7 @@ def output_files(output: Path, source: Project) -> tuple[Path, Path, Path]:
     Refuses to replace anything but an earlier fit, and an earlier fit if that is the source.
     """
     if output.suffix.lower() == SUFFIX:
-        files = output, output.with_suffix(".fit.ply"), output.with_suffix(".fit.html")
+        files = output, output.with_suffix(FIT_SUFFIX), output.with_suffix(".fit.html")
     elif output.exists() and not output.is_dir():
         raise UserError(
             f"{output} is a file. Name a folder for the project, or a file that ends in {SUFFIX}."
@@ -39,11 +40,17 @@ def output_files(output: Path, source: Project) -> tuple[Path, Path, Path]:
             raise UserError(f"{file} is what is being fitted. Choose another name for the output.")
     if present and not (files[0].exists() and _EXTRA in read_project(files[0]).extras):
         raise UserError(f"{present[0]} exists, and no fit wrote it. Choose another name for the output.")
-    if files[0].parent.resolve() == source.scene_path.parent.resolve() and files[0].name == IN_FOLDER:
+    if files[0].name == IN_FOLDER and _is_own_folder(files[0].parent, source.scene_path):
         raise UserError(
             f"{output} is the scene's own folder, which would then open as the fit. Choose another."
         )
     return files
+
+
+def _is_own_folder(folder: Path, scene: Path) -> bool:
+    """The one that it lies in, or a trainer's output or a dataset that leads to it."""
+    found = opens_as(folder)
+    return folder.resolve() == scene.parent.resolve() or bool(found and found.resolve() == scene.resolve())
 
 
 def export_fit(

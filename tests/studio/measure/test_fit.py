@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from device.errors import UserError
 from device.progress import silent
 from studio.cameras.model import Pose
 from studio.cli.main import main
 from studio.measure.fit.bands import refit_bands
+from studio.measure.fit.export import output_files
 from studio.measure.fit.fitter import QUICK, Fitter
 from studio.measure.fit.polish import polish
 from studio.measure.fit.reducer import study
@@ -190,6 +192,16 @@ def test_fit_holds_a_memory_budget_and_its_project_scores_what_it_reported(devic
     assert "what is being fitted" in fit(source, "-o", source, status=2).stderr
     assert "no fit wrote it" in fit(folder, "-o", source, status=2).stderr
     assert "own folder" in fit(folder, "-o", folder, status=2).stderr
+
+
+def test_a_fit_is_not_put_where_a_trainers_output_would_open_as_it(tmp_path):
+    scene = tmp_path / "output/run/point_cloud/iteration_7000/point_cloud.ply"
+    scene.parent.mkdir(parents=True)
+    scene.write_bytes(b"ply\n")
+    for folder in (tmp_path, tmp_path / "output/run"):
+        with pytest.raises(UserError, match="own folder"):
+            output_files(folder, open_project(folder))
+    assert output_files(tmp_path / "output/run/fitted", open_project(tmp_path))
 
 
 def test_an_impossible_budget_is_refused_with_the_nearest_figures(device, small, tmp_path):

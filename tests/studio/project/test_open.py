@@ -32,6 +32,14 @@ def held_out(project):
     return [camera.name[:3] for camera in project.views()]
 
 
+def test_a_copy_or_a_fit_saved_beside_the_trained_scene_does_not_take_its_place(tmp_path):
+    run = tmp_path / "output" / "1a2b"
+    trained = scene_at(run / "point_cloud" / "iteration_7000" / "point_cloud.ply")
+    scene_at(run / "small.spz")
+    scene_at(tmp_path / "phone.fit.ply")
+    assert open_project(run).scene_path == open_project(tmp_path).scene_path == trained
+
+
 def test_a_trainers_output_finds_its_last_step_and_its_own_photos(tmp_path):
     garden = dataset(dataset(tmp_path / "garden", "sparse"), "sparse", images="images_4")
     run = dataset(garden / "output" / "1a2b", images="unused")
