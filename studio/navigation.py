@@ -1,10 +1,12 @@
 """Suits the phone's touch camera to a scene."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from device.navigation import Navigation
 from studio.cameras.model import Camera, Doubles
-from studio.scene.framing import Bounds
+from studio.scene.framing import Bounds, opening_camera, robust_bounds, up_direction
+from studio.scene.model import Scene
 
 
 def scene_navigation(
@@ -18,3 +20,12 @@ def scene_navigation(
     return replace(
         chosen or Navigation(), scene_size=size, pivot=tuple(pivot.tolist()), up=tuple(up.tolist())
     )
+
+
+def opening_view(
+    scene: Scene, cameras: Sequence[Camera], view: Camera | None, chosen: Navigation
+) -> tuple[Camera, Navigation]:
+    """Where a phone starts: at `view`, or else the first camera, or else framing the whole scene."""
+    up = up_direction(scene, cameras)
+    camera = view or next(iter(cameras), None) or opening_camera(scene, 1080, 1080, up)
+    return camera, scene_navigation(robust_bounds(scene), up, camera, chosen)

@@ -62,8 +62,7 @@ def command(
     from device.android.adb import Server
     from studio.deploy import Deployment, remove_from_phone
     from studio.files import SHADERS
-    from studio.navigation import scene_navigation
-    from studio.scene.framing import opening_camera, robust_bounds, up_direction
+    from studio.navigation import opening_view
 
     if remove == (scene is not None):
         raise UserError("Give either a SCENE to deploy, or --remove.")
@@ -73,11 +72,9 @@ def command(
         remove_from_phone(adb, take_over)
         terminal.note(f"Nothing of Splatscope's is left on {adb.name}.")
         return
-    camera = project.camera(view) if view else next(iter(project.cameras), None)
+    named = project.camera(view) if view else None
     splats = options.load_scene(project)
-    up = up_direction(splats, project.cameras)
-    camera = camera or opening_camera(splats, 1080, 1080, up)
-    navigation = scene_navigation(robust_bounds(splats), up, camera, Navigation(mode, target_fps=fps or 0.0))
+    camera, navigation = opening_view(splats, project.cameras, named, Navigation(mode, target_fps=fps or 0.0))
     with terminal.progress_bar() as bar:
         progress = _announcing(bar)
         deployment = Deployment(adb, take_over, not headless, progress, drawing.limits, shaders or SHADERS)

@@ -46,8 +46,7 @@ def command(
 ) -> None:
     """Make a standalone Android app that shows a scene."""
     from studio.export_apk import describe_app, export_apk
-    from studio.navigation import scene_navigation
-    from studio.scene.framing import opening_camera, robust_bounds, up_direction
+    from studio.navigation import opening_view
 
     if output.suffix.lower() != ".apk":
         raise UserError(f"Android would not install {output}. Give the output a name that ends in .apk.")
@@ -58,12 +57,10 @@ def command(
     app = describe_app(output.stem if name is None else name, package, icon)
     project = source.open()
     options.check_output(output, [*project.inputs, icon])
-    camera = project.camera(view) if view else next(iter(project.cameras), None)
+    named = project.camera(view) if view else None
     scene = options.load_scene(project)
-    up = up_direction(scene, project.cameras)
-    camera = camera or opening_camera(scene, 1080, 1080, up)
     chosen = Navigation(mode, speed, sensor=sensor, target_fps=fps or 0.0, overlay=show_fps)
-    navigation = scene_navigation(robust_bounds(scene), up, camera, chosen)
+    camera, navigation = opening_view(scene, project.cameras, named, chosen)
     settings, limits = drawing.settings(project.settings), drawing.limits or ONEPLUS_12R
     with terminal.progress_bar() as progress:
         export_apk(output, app, scene, camera, navigation, settings, limits, progress)
