@@ -30,9 +30,9 @@ def check_destination(path: Path, format: WriteFormat | None = None) -> None:
         colmap_write.check_folder(path, binary=format == "colmap")
     elif path.is_dir():
         raise UserError(f"{path} is a folder, and these cameras are one file. End its name with .json.")
-    elif path.suffix.lower() in (".bin", ".txt", ".npy"):
+    elif path.suffix.lower() in (".bin", ".txt", ".npy", ".splatscope"):
         raise UserError(
-            f"{path} would hold JSON under another format's name. End it with .json, "
+            f"{path} would hold JSON cameras under another format's name. End it with .json, "
             "or name a folder for a COLMAP model."
         )
 

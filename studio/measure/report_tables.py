@@ -48,7 +48,9 @@ def remarks(report: Mapping[str, Any]) -> list[str]:
         if run.get("fitted_poses"):
             lines.append(f"{run['scene']}: some poses were fitted to the photos, so PSNR is not a paper's.")
         if run.get("scored_views") == 0:
-            lines.append(f"{run['scene']}: PSNR is {UNAVAILABLE}, since no test view has a photo.")
+            in_colour = run["settings"]["shading"] == "colour"
+            why = "no test view has a photo" if in_colour else "only colour can be scored"
+            lines.append(f"{run['scene']}: PSNR is {UNAVAILABLE}, since {why}.")
     return list(dict.fromkeys(lines))
 
 
