@@ -145,7 +145,7 @@ def test_a_scene_that_is_fitted_on_the_phone_is_exported_opened_and_deployed(
     monkeypatch.setattr(widgets, "ask", lambda *_: "Discard")
     window.trigger("Fit to phone")
     dialog = window.window.findChild(fit_dialog.FitDialog)
-    dialog.device.show_value(rig.serial)
+    assert dialog.device.value() == rig.serial != window.bench.phones.chosen
     dialog.size_fields.show_value((32, 48))
     dialog.quick.setChecked(True)
     dialog.fps.show_value(0.1)

@@ -110,7 +110,7 @@ class BenchmarkDialog(WorkDialog):
         self.set_ready(self.open_button, False)
         self.show_kind("tour")
         self._list_devices()
-        self.resize(860, 560)
+        self.resize(960, 560)
 
     def show_kind(self, kind: str) -> None:
         self.kind.show_value(kind)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from math import log10
 from pathlib import Path
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QWidget
 
 from device.interface import Device
@@ -18,12 +20,17 @@ from studio.measure.fit.search import Budget
 from studio.project.file import SUFFIX
 from studio.project.model import Project
 from studio.ui import theme
+from studio.ui.devices.phones import THIS_COMPUTER
 from studio.ui.profile.dialog import DeviceChoice, SizeFields, WorkDialog, limits_choice, load_subject
 from studio.ui.profile.host import Host
 from studio.ui.widgets import NumberBox, ask_save_path, label
 
 _LOSSLESS_DB = 99
 _STEPS_BEYOND = 3
+_TIME_TICKS = [
+    [(log10(step) + power, f"{step * 10.0**power:g}") for power in range(-2, 6) for step in steps]
+    for steps in ((1, 2, 5), (1.5, 3, 4, 7))
+]
 _INVITATION = "Press Search to time lighter versions of the scene on the device. Each becomes a point here."
 
 
@@ -60,9 +67,14 @@ class FitDialog(WorkDialog):
             axis.setTextPen(theme.MUTED)
             axis.setLabel(title)
             axis.enableAutoSIPrefix(False)
+        # On a linear scale, the points near the budget crowd into a corner.
+        self.plot.getAxis("bottom").setTicks(_TIME_TICKS)
         self.points = pg.ScatterPlotItem(hoverable=True, tip=lambda x, y, data: describe(data))
         self.points.sigClicked.connect(lambda _, points, event: self.pick(points[0].data()))
-        self._deadline = pg.InfiniteLine(pen=pg.mkPen(theme.TEXT, style=Qt.PenStyle.DashLine))
+        dashes = pg.mkPen(theme.TEXT, style=Qt.PenStyle.DashLine)
+        self._deadline = pg.InfiniteLine(
+            pen=dashes, label="", labelOpts={"position": 0.95, "color": theme.TEXT}
+        )
         self._deadline.hide()
         self.plot.addItem(self.points)
         self.plot.addItem(self._deadline, ignoreBounds=True)
@@ -80,8 +92,13 @@ class FitDialog(WorkDialog):
         self.pick(None)
         self.resize(760, 580)
 
-    def showEvent(self, event: object) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        if event.spontaneous():  # Coming back from being minimised must not change the device.
+            return
         self.device.refresh()
+        phones = [serial for serial in self.device.values if serial != THIS_COMPUTER]
+        if phones and self.fitter is None and not self.busy:  # A fit made here says little about a phone.
+            self.device.show_value(phones[0])
 
     def pick(self, candidate: Candidate | None) -> None:
         self.picked = candidate
@@ -97,13 +114,13 @@ class FitDialog(WorkDialog):
         self.points.setData(
             [
                 {
-                    "pos": (each.frame_ms, min(each.psnr, ceiling)),
+                    "pos": (log10(each.frame_ms), min(each.psnr, ceiling)),
                     "data": each,
                     "size": 15 if each is candidate else 9,
                     "pen": pg.mkPen(theme.TEXT if each is candidate else None, width=2),
                     "brush": theme.GOOD if self._budget.holds(each) else theme.DISABLED,
                 }
-                for each in candidates
+                for each in sorted(candidates, key=lambda each: each is candidate)  # the picked one on top
             ]
         )
         if candidate:
@@ -123,6 +140,7 @@ class FitDialog(WorkDialog):
 
         def done(result: tuple[Project, dict[str, Any]]) -> None:
             project, report = result
+            self.details.clear()  # The figures from before the polish would seem to contradict these.
             self.say(f"{report['runs'][0]['summary']}\nWrote {project.path}, with a report beside it.")
             if deploy and project.path:
                 self.host.open_project(project.path, deploy_to=serial)
@@ -145,8 +163,9 @@ class FitDialog(WorkDialog):
         def done(result: tuple[Fitter, Candidate | None, str]) -> None:
             self.fitter, best, self._device_name = result
             self._serial, self._budget = serial, budget
-            self._deadline.setPos(budget.frame_ms)
+            self._deadline.setPos(log10(budget.frame_ms))
             self._deadline.show()
+            self._deadline.label.setFormat(f"{1000 / budget.frame_ms:.4g} FPS")
             self.pick(best)
             self.plot.enableAutoRange()
             if best is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
-from math import ceil, floor, log2, log10
+from math import ceil, log2
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from studio.ui import theme
 Doubles = NDArray[np.floating]
 _STACK_ROWS = 192
 _CLICK_PIXELS = 4
+_TICK_PIXELS = 14
 _TALLEST_SPIKE = 4
 
 
@@ -86,12 +87,6 @@ class _TimeAxis(pg.AxisItem):
 
 
 class _ValueAxis(pg.AxisItem):
-    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        """Two or more above zero: pyqtgraph's own choice leaves a low plot with none."""
-        most = (high - low) / 2.2
-        power = 10.0 ** floor(log10(most))
-        return [(power * max(step for step in (1, 2, 5) if step == 1 or step * power <= most), 0)]
-
     def tickStrings(self, values: Iterable[float], scale: float, spacing: float) -> list[str]:
         return [short(value * scale) for value in values]
 
@@ -136,10 +131,9 @@ class TimePlot(QWidget):
             axis.setPen(theme.LINE)
             axis.setTextPen(theme.MUTED)
             axis.setStyle(tickFont=font, tickLength=3, maxTickLevel=0, hideOverlappingLabels=True)
-            if side != "bottom":
-                axis.setWidth(
-                    self.legend.fontMetrics().horizontalAdvance("1.25M" if side == "left" else "000")
-                )
+            if side != "bottom":  # pyqtgraph leaves out a label that does not fit beside its tick
+                widest = "000M" if side == "left" else "00"
+                axis.setWidth(self.legend.fontMetrics().horizontalAdvance(widest) + _TICK_PIXELS)
         self._box = self.view.getViewBox()
         self._box.disableAutoRange()
         # The dashboard owns the time range, which all its plots share.

@@ -4,7 +4,7 @@ from time import monotonic
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtGui import QColor, QPainter, QPicture, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from device.interface import Memory
@@ -83,8 +83,10 @@ def test_a_still_views_one_frame_shows_with_its_counts_in_plain_words(panel):
     plots = panel.dashboard
     assert pixels_of(plots.time, colour(0)) > 3 * plots.time.view.height() * 6 / plots.time.top / 2
     assert "blends&nbsp;214k" in plots.counts.legend.text() and "_" not in plots.counts.legend.toolTip()
-    ((_, ticks),) = plots.counts.view.getAxis("left").tickValues(0, plots.counts.top, 100)
-    assert ticks == [0, 100_000, 200_000]
+    picture = QPicture()
+    with QPainter(picture) as painter:
+        *_, labels = plots.counts.view.getAxis("left").generateDrawSpecs(painter)
+    assert "200k" in [text for *_, text in labels]
 
 
 def test_the_advice_is_whole_on_a_laptop_and_ends_in_an_ellipsis_where_it_is_not(panel):
