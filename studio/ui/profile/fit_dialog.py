@@ -150,7 +150,8 @@ class FitDialog(WorkDialog):
     def _search(self) -> None:
         project, limits, size = self.project(), self.limits.value(), self.size_fields.value()
         serial, effort = self.device.value(), QUICK if self.quick.isChecked() else Effort()
-        budget = Budget(1000 / self.fps.value(), 1e6 * self.memory.value())
+        fps = self.fps.value()
+        budget = Budget(1000 / fps, 1e6 * self.memory.value())
         self.fitter = None
         self.pick(None)
         self.details.clear()
@@ -163,9 +164,9 @@ class FitDialog(WorkDialog):
         def done(result: tuple[Fitter, Candidate | None, str]) -> None:
             self.fitter, best, self._device_name = result
             self._serial, self._budget = serial, budget
-            self._deadline.setPos(log10(budget.frame_ms))
+            self._deadline.setPos(log10(1000 / fps))
             self._deadline.show()
-            self._deadline.label.setFormat(f"{1000 / budget.frame_ms:.4g} FPS")
+            self._deadline.label.setFormat(f"{fps:g} FPS")
             self.pick(best)
             self.plot.enableAutoRange()
             if best is None:
