@@ -19,6 +19,7 @@ _ADVICE = {
     "project": _FEWER_SPLATS + " or lower the SH degree",
     "colour": _FEWER_SPLATS + " or lower the SH degree",
     "mirror": "It is spent only while the desktop mirrors the device",
+    "read": "It is spent only when exact pixels are fetched, to show or to score them",
     "wait": "The frame is ready before the display is",
     "cpu": "That is the time outside the GPU's stages: submitting the frame and waiting for its fence",
 }
