@@ -56,7 +56,7 @@ class Bench:
 
 
 def draw_each(renderer: Renderer, cameras: Sequence[Camera], profile: bool) -> list[tuple[float, Timing]]:
-    """Each frame's wall time to its fence, which has Python's share on this computer and never a phone's link.
+    """Each frame's wall time to its fence: with Python's share on this computer, and never a phone's link.
 
     A phone gets them all at once, since its GPU would clock down during each round trip.
     """
