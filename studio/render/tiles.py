@@ -20,11 +20,11 @@ from device.plan import (
 )
 from studio.render.constants import BIN, Shade
 from studio.render.context import CAPACITY, STATE, Context
+from studio.render.display import CANVAS, SHOWN
 from studio.render.parts import FRAME_BINDING, Parts, folded, storage, storage_image
 from studio.render.projection import PAINTS, SHAPES
 from studio.render.sorting import SORTED
 
-CANVAS, SHOWN = "canvas", "shown"
 DEPTHS = "depths"
 """The image that the list for `Shade.MEASURE_DEPTH` draws on."""
 WEIGHTS = "weights"
