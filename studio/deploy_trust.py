@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import platformdirs
-
 from device.android.link import PlayerDied, PlayerError
 from device.android.remote import PhoneDevice
 from device.errors import DeviceError
@@ -16,7 +14,7 @@ from device.limits import Feature, Limits
 from device.progress import Progress
 from device.wire_messages import Problem
 from studio.cameras.model import Camera
-from studio.files import SHADERS, atomic_write
+from studio.files import SHADERS, atomic_write, user_cache
 from studio.render.context import default_variant
 from studio.render.selftest import candidates, name_of, self_test, trial
 from studio.render.settings import Settings
@@ -144,4 +142,4 @@ def forget(model: str) -> None:
 
 
 def _folder() -> Path:
-    return platformdirs.user_cache_path("splatscope", appauthor=False) / "phones"
+    return user_cache("phones")

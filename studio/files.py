@@ -1,4 +1,4 @@
-"""Where the product's own files are, and how users' files are written."""
+"""Where the product's own files are, and how users' files are written and versioned."""
 
 import os
 import uuid
@@ -14,6 +14,22 @@ _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE if (_PACKAGE / "shaders").is_dir() else _PACKAGE.parent
 SHADERS = _ROOT / "shaders"
 ASSETS = _ROOT / "assets"
+
+
+def user_cache(name: str) -> Path:
+    """The folder, which may not exist yet, for one kind of thing that can be worked out again."""
+    import platformdirs  # which `splatscope --help` should not wait for
+
+    return platformdirs.user_cache_path("splatscope", appauthor=False) / name
+
+
+def check_version(where: object, found: float, newest: int) -> None:
+    """Refuse what a later Splatscope stored in one of our own formats."""
+    if found > newest:
+        raise UserError(
+            f"{where} has format version {str(found).removesuffix('.0')}, and this Splatscope reads up to {newest}. "
+            "Update Splatscope."
+        )
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import studio.cli
-from device.errors import UserError
+from device.errors import EXPECTED, describe
 
 _WINDOW = "open"
 
@@ -44,22 +44,14 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except UserError as error:
-            raise _BadInput(str(error)) from error
         except BrokenPipeError:
             raise  # `splatscope ... | head`, which click ends quietly
-        except OSError as error:
-            raise _BadInput(_explain(error)) from error
+        except EXPECTED as error:
+            raise _BadInput(describe(error)) from error
 
 
 def _module_names() -> list[str]:
     return [module.name.replace("_", "-") for module in pkgutil.iter_modules(studio.cli.__path__)]
-
-
-def _explain(error: OSError) -> str:
-    if error.filename is None:
-        return str(error)
-    return f"{error.filename}: {error.strerror}. Check the path, its permissions and the free space there."
 
 
 @click.group(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from device.errors import UserError
+from studio.files import check_version
 
 
 @contextmanager
@@ -24,9 +25,5 @@ def reading(path: Path, kind: str) -> Iterator[None]:
 
 def parse_versioned(text: bytes, path: Path, version: int) -> dict[str, Any]:
     stored: dict[str, Any] = json.loads(text)
-    if stored["version"] > version:
-        raise UserError(
-            f"{path} has format version {stored['version']}, and this Splatscope reads up to {version}. "
-            "Update Splatscope."
-        )
+    check_version(path, stored["version"], version)
     return stored

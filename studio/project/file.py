@@ -11,7 +11,7 @@ from device.errors import UserError
 from studio.cameras.formats import fields, inria
 from studio.cameras.matching import PhotoFolder, match_photos
 from studio.cameras.model import Camera
-from studio.files import relative_path
+from studio.files import check_version, relative_path
 from studio.project.dataset import open_dataset
 from studio.project.model import Project
 from studio.project.settings_json import settings_from_json
@@ -91,11 +91,7 @@ def from_document(document: Any, path: Path, images: Path | None = None) -> Proj
 
     with fields.blaming(path, "Restore it from a copy, or open its scene instead."):
         values = fields.record(document, "it")
-        if (version := fields.number(fields.needed(values, _KEY), _KEY)) > VERSION:
-            raise UserError(
-                f"{path} is a version {version:g} project, and this Splatscope reads up to {VERSION}. "
-                "Update Splatscope."
-            )
+        check_version(path, fields.number(fields.needed(values, _KEY), _KEY), VERSION)
         project = Project(
             scene_path=_joined(folder, fields.text(fields.needed(values, "scene"), "scene")),
             cameras_path=place("camera_file"),

@@ -7,10 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from device.progress import Progress, silent
-from studio.files import atomic_write
+from studio.files import atomic_write, user_cache
 from studio.scene.model import Scene
 from studio.scene.pack import Group, PackedScene, pack_scene
 
@@ -21,7 +20,7 @@ MOST_BYTES = 4 << 30
 
 
 def cache_folder() -> Path:
-    return platformdirs.user_cache_path("splatscope", appauthor=False) / "packed"
+    return user_cache("packed")
 
 
 def packed_scene(

@@ -145,6 +145,12 @@ def test_bad_input_exits_2_with_only_a_message(monkeypatch, error):
     assert len(result.stderr.splitlines()) == 1
 
 
+def test_running_out_of_memory_is_a_message_too(monkeypatch):
+    monkeypatch.setattr("studio.ui.app.run", lambda *_: bytes(1 << 60))
+    result = CliRunner().invoke(main, ["a.ply"])
+    assert result.exit_code == 2 and "ran out of memory" in result.stderr
+
+
 def test_typed_settings_lie_over_a_projects_own():
     drawing, size = parsed("--sh-degree", "0", "--no-antialiased", "--limits", "OnePlus-12R", "--size", "8×6")
     own = Settings(scale=0.5, sh_degree=2, antialiased=True, full_precision=True)

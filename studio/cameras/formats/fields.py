@@ -12,7 +12,7 @@ import numpy as np
 from device.errors import UserError
 from studio.cameras.limits import MAX_CAMERAS, MAX_JSON_BYTES, MAX_SIDE
 from studio.cameras.model import Camera, Distortion, Doubles, Pose, Split
-from studio.files import atomic_write
+from studio.files import atomic_write, check_version
 
 VERSION = 1
 """Of the keys that we add to other people's formats, under `splatscope`."""
@@ -151,11 +151,10 @@ def marks_of(camera: Camera) -> dict[str, Any]:
     return {key: value for key, value in marks.items() if value}
 
 
-def read_marks(value: Any) -> tuple[Split | None, bool]:
+def read_marks(value: Any, where: object) -> tuple[Split | None, bool]:
     """The split, and whether the pose was fitted."""
     marks = record(value, "`splatscope`")
-    if (version := number(marks.get("version", VERSION), "version")) > VERSION:
-        raise ValueError(f"a newer Splatscope wrote it (version {version:g}; this one reads {VERSION})")
+    check_version(where, number(marks.get("version", VERSION), "version"), VERSION)
     split: Any = marks.get("split")
     split = split.lower() if isinstance(split, str) else split
     if split not in (None, *get_args(Split)):

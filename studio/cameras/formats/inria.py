@@ -22,18 +22,18 @@ def from_entries(entries: list[Any], where: object) -> list[Camera]:
     cameras = []
     for index, entry in enumerate(entries):
         with fields.blaming(f"{where}, camera {index + 1}"):
-            cameras.append(_camera(fields.record(entry, "it"), index))
+            cameras.append(_camera(fields.record(entry, "it"), index, where))
     return cameras
 
 
-def _camera(entry: dict[str, Any], index: int) -> Camera:
+def _camera(entry: dict[str, Any], index: int, where: object) -> Camera:
     def get(key: str) -> tuple[Any, str]:
         return fields.needed(entry, key), key
 
     pose = fields.pose(fields.numbers(*get("rotation"), (3, 3)), fields.numbers(*get("position"), (3,)))
     width, height = fields.side(*get("width")), fields.side(*get("height"))
     ours = fields.record(entry.get("splatscope", {}), "`splatscope`")
-    split, fitted = fields.read_marks(ours)
+    split, fitted = fields.read_marks(ours, where)
     lens = None
     if "distortion" in ours:
         if not isinstance(ours["distortion"], list):

@@ -117,7 +117,7 @@ def _camera(frame: Frame, name: str, size: tuple[int, int]) -> Camera:
     fx, fy = _focal(values, "x", width), _focal(values, "y", height)
     if not (either := fx or fy):
         raise ValueError("it has neither `fl_x` nor `camera_angle_x`")
-    split, fitted = fields.read_marks(values.get("splatscope", {}))
+    split, fitted = fields.read_marks(values.get("splatscope", {}), frame.where)
     return Camera(
         name=name,
         world_from_camera=fields.pose(matrix[:3, :3] @ _TURN_YZ, matrix[:3, 3]),

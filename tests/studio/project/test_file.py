@@ -80,7 +80,7 @@ def test_a_project_opens_without_its_photos_and_finds_them_again(project, tmp_pa
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"splatscope_project": 2}, "version 2 project"),
+        ({"splatscope_project": 2}, "version 2, and this Splatscope reads up to 1"),
         ({"settings": {"scale": 9}}, "`scale` cannot be"),
         ({"settings": {"pipeline": "rays"}}, "`pipeline` cannot be"),
     ],
