@@ -27,8 +27,8 @@ def check_version(where: object, found: float, newest: int) -> None:
     """Refuse what a later Splatscope stored in one of our own formats."""
     if found > newest:
         raise UserError(
-            f"{where} has format version {str(found).removesuffix('.0')}, and this Splatscope reads up to {newest}. "
-            "Update Splatscope."
+            f"{where} has format version {str(found).removesuffix('.0')}, "
+            f"and this Splatscope reads up to {newest}. Update Splatscope."
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -56,6 +57,14 @@ class Distortion:
 
 
 @dataclass(frozen=True, eq=False)
+class Applied:
+    """How far nerfstudio has taken poses from COLMAP's world: a rigid transform, then a scale."""
+
+    rigid: Pose
+    scale: float
+
+
+@dataclass(frozen=True, eq=False)
 class Camera:
     name: str
     world_from_camera: Pose
@@ -70,6 +79,7 @@ class Camera:
     photo: Path | None = None
     split: Split | None = None
     fitted: bool = False  # the pose was fitted to the photo, so its score does not compare with papers
+    applied: Applied | None = None  # written with the pose, so that opening it again does not move it twice
 
     @property
     def intrinsics(self) -> Doubles:
@@ -105,6 +115,11 @@ class Camera:
             width=width,
             height=height,
         )
+
+
+def applied_to(cameras: Iterable[Camera]) -> Applied | None:
+    """The cameras of one file share a world, though one that was added to them does not say which."""
+    return next((camera.applied for camera in cameras if camera.applied), None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import Literal
 from device.errors import UserError
 from studio.cameras.formats import colmap, fields, inria, llff, transforms
 from studio.cameras.matching import PhotoFolder, match_photos
-from studio.cameras.model import Camera, Pose
+from studio.cameras.model import Camera
 from studio.cameras.names import child, listed
 from studio.cameras.trainers import read_training
 
@@ -43,8 +43,6 @@ class CameraFile:
     photos: PhotoFolder
     ambiguous: Mapping[str, str]
     """Why a camera has no photo, where several fit it."""
-    applied: tuple[Pose, float] | None
-    """nerfstudio's `applied_transform` and `applied_scale`."""
     notes: tuple[str, ...]
 
 
@@ -104,7 +102,7 @@ def read_camera_file(path: Path, images: Path | None = None) -> CameraFile:
             "transforms.json or poses_bounds.npy. Name the camera file itself."
         )
     format: Format
-    files, applied, notes = [found], None, list[str]()
+    files, notes = [found], list[str]()
     if found.is_dir() or _is_colmap_part(found):
         format, files = "colmap", _colmap_files(found)
         above = files[0].absolute().parents[:4]
@@ -131,16 +129,13 @@ def read_camera_file(path: Path, images: Path | None = None) -> CameraFile:
         beside = files[0].parent
         photos = PhotoFolder(images or transforms.photo_folder(frames, beside) or _images_in(beside))
         cameras = transforms.to_cameras(frames, photos)
-        applied = transforms.applied(frames) if frames else None
     if not cameras:
         raise UserError(f"{found} has no cameras in it. Export them again.")
     cameras, repeated = _with_unique_names(cameras)
     if repeated:
         notes.append(f"{found} repeats the names {listed(repeated)}. The later ones are numbered.")
     matches = match_photos(cameras, photos)
-    return CameraFile(
-        found, format, tuple(files), matches.cameras, photos, matches.ambiguous, applied, tuple(notes)
-    )
+    return CameraFile(found, format, tuple(files), matches.cameras, photos, matches.ambiguous, tuple(notes))
 
 
 def _colmap_files(path: Path) -> list[Path]:

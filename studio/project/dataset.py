@@ -71,9 +71,8 @@ def _as_trained(dataset: CameraFile, scene: Path, training: Training | None) -> 
         dataset = replace(dataset, files=(*dataset.files, training.path))
     declared = training.with_splits(dataset.cameras) if training else dataset.cameras
     cameras = with_splits(declared, frames_may_be_skipped=dataset.format == "transforms")
-    if dataset.format in ("transforms", "colmap") and (dataparser := worlds.find_dataparser(scene)):
-        world = worlds.scene_from_dataset(dataparser, dataset.applied)
-        cameras = tuple(world.move(camera) for camera in cameras)
+    if dataparser := worlds.find_dataparser(scene):
+        cameras = worlds.into_scene(cameras, dataparser, dataset.format in ("transforms", "colmap"))
         dataset = replace(dataset, files=(*dataset.files, dataparser))
     return replace(dataset, cameras=cameras)
 
@@ -85,6 +84,5 @@ def export_cameras(project: Project, path: Path | str, format: WriteFormat | Non
     format = format or format_for(path)
     cameras = project.file_cameras
     if format != "inria" and (dataparser := worlds.find_dataparser(project.scene_path)):
-        dataset_from_scene = worlds.scene_from_dataset(dataparser).inverse()
-        cameras = tuple(dataset_from_scene.move(camera) for camera in cameras)
+        cameras = worlds.out_of_scene(cameras, dataparser)
     write_cameras(cameras, path, format)

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from studio.project.open import open_project
 from studio.scene.edits import SceneEdits
 from studio.scene.read import read_scene
 from studio.scene.write import write_scene
+from tests.datasets import assert_same_pose
 from tests.scenes import assert_same_splats, front_camera, random_scene
 
 SCENE = random_scene(60)
@@ -62,3 +64,21 @@ def test_cameras():
     assert read_cameras("transforms.json")[0].world_from_camera.translation.tolist() == [0, 0, -4]
     assert "holds cameras" in convert("cameras.json", "a.ply").stderr
     assert "does not write" in convert("in.ply", "a.json").stderr
+
+
+@pytest.mark.parametrize("name", ["transforms_new.json", "sparse", "new.json"])
+@pytest.mark.parametrize("source", [".", "edited.splatscope", "transforms.json"])
+def test_cameras_in_nerfstudios_world_still_fit_when_reopened(source, name):
+    turn, shift = [[0, 1, 0, 0.5], [0, 0, 1, -2], [1, 0, 0, 3]], [[0, -1, 0, 1], [1, 0, 0, 0], [0, 0, 1, 2]]
+    Path("dataparser_transforms.json").write_text(json.dumps({"transform": turn, "scale": 0.25}))
+    write_cameras([front_camera()], path := Path("transforms.json"))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"applied_transform": shift}))
+    project = open_project(".")
+    if source == "edited.splatscope":
+        project = save_project(replace(project, edits=SceneEdits(turn=(30, 0, 10), scale=2)), source)
+    assert convert(source, name).exit_code == 0
+    write_scene(project.load_scene(), "o.ply")
+    assert_same_pose(open_project("o.ply", name).cameras[0], project.cameras[0])
+    if source != "transforms.json":  # and away from the trainer's output
+        Path("dataparser_transforms.json").unlink()
+        assert_same_pose(open_project("o.ply", name).cameras[0], project.cameras[0])

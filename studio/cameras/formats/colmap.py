@@ -70,10 +70,7 @@ def _with_marks(cameras: list[Camera], folder: Path) -> list[Camera]:
         marks = fields.read_json(path)
         with fields.blaming(path, "Mend or delete it."):
             fields.record(marks, "it")
-            pairs = [fields.read_marks(marks.get(camera.name, {}), path) for camera in cameras]
-        return [
-            replace(c, split=split, fitted=fitted) for c, (split, fitted) in zip(cameras, pairs, strict=True)
-        ]
+            return [replace(c, **fields.read_marks(marks.get(c.name, {}), path)) for c in cameras]
     if path := child(folder, "test.txt"):  # how the 3DGS trainer is told a split
         index = NameIndex(camera.name for camera in cameras)
         with fields.blaming(path):

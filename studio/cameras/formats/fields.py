@@ -11,7 +11,7 @@ import numpy as np
 
 from device.errors import UserError
 from studio.cameras.limits import MAX_CAMERAS, MAX_JSON_BYTES, MAX_SIDE
-from studio.cameras.model import Camera, Distortion, Doubles, Pose, Split
+from studio.cameras.model import Applied, Camera, Distortion, Doubles, Pose, Split
 from studio.files import atomic_write, check_version
 
 VERSION = 1
@@ -125,6 +125,12 @@ def focal(value: Any, what: str) -> float:
     return length
 
 
+def scale(value: Any, what: str) -> float:
+    if (factor := number(value, what)) < 1e-12:
+        raise ValueError(f"`{what}` is not positive")
+    return factor
+
+
 def pose(rotation: Doubles, translation: Doubles) -> Pose:
     """Rounding and a uniform scale are taken out of the rotation. A mirror stays, for `align` to find."""
     if np.abs(rotation @ rotation.T - np.eye(3)).max() > 1e-9:
@@ -133,6 +139,11 @@ def pose(rotation: Doubles, translation: Doubles) -> Pose:
             raise ValueError("its rotation matrix is stretched or sheared")
         rotation = left @ right
     return Pose(rotation, translation)
+
+
+def rigid(value: Any, what: str) -> Pose:
+    matrix = numbers(value, what, (3, 4), (4, 4))
+    return pose(matrix[:3, :3], matrix[:3, 3])
 
 
 def distortion(model: str, coefficients: Sequence[Any]) -> Distortion | None:
@@ -148,15 +159,32 @@ def distortion(model: str, coefficients: Sequence[Any]) -> Distortion | None:
 def marks_of(camera: Camera) -> dict[str, Any]:
     """What we know of a camera that no format has a place for."""
     marks: dict[str, Any] = {"version": VERSION, "split": camera.split, "fitted": camera.fitted}
-    return {key: value for key, value in marks.items() if value}
+    return {key: value for key, value in marks.items() if value} | applied_keys(camera.applied)
 
 
-def read_marks(value: Any, where: object) -> tuple[Split | None, bool]:
-    """The split, and whether the pose was fitted."""
+def read_marks(value: Any, where: object) -> dict[str, Any]:
+    """The fields of a `Camera` that `marks_of` keeps."""
     marks = record(value, "`splatscope`")
     check_version(where, number(marks.get("version", VERSION), "version"), VERSION)
     split: Any = marks.get("split")
     split = split.lower() if isinstance(split, str) else split
     if split not in (None, *get_args(Split)):
         raise ValueError(f"`split` is {str(split)[:40]!r}, not one of {', '.join(get_args(Split))}")
-    return split, bool(marks.get("fitted"))
+    return {"split": split, "fitted": bool(marks.get("fitted")), "applied": read_applied(marks)}
+
+
+def applied_keys(applied: Applied | None) -> dict[str, Any]:
+    """Under nerfstudio's names."""
+    if applied is None:
+        return {}
+    matrix = np.column_stack([applied.rigid.rotation, applied.rigid.translation])
+    return {"applied_transform": matrix.tolist(), "applied_scale": applied.scale}
+
+
+def read_applied(values: Mapping[str, Any]) -> Applied | None:
+    if "applied_transform" not in values and "applied_scale" not in values:
+        return None
+    return Applied(
+        rigid(values.get("applied_transform", np.eye(4)), "applied_transform"),
+        scale(values.get("applied_scale", 1), "applied_scale"),
+    )

@@ -33,7 +33,7 @@ def _camera(entry: dict[str, Any], index: int, where: object) -> Camera:
     pose = fields.pose(fields.numbers(*get("rotation"), (3, 3)), fields.numbers(*get("position"), (3,)))
     width, height = fields.side(*get("width")), fields.side(*get("height"))
     ours = fields.record(entry.get("splatscope", {}), "`splatscope`")
-    split, fitted = fields.read_marks(ours, where)
+    marks = fields.read_marks(ours, where)
     lens = None
     if "distortion" in ours:
         if not isinstance(ours["distortion"], list):
@@ -52,8 +52,7 @@ def _camera(entry: dict[str, Any], index: int, where: object) -> Camera:
         near=fields.number(ours.get("near", DATASET_NEAR), "near"),
         distortion=lens,
         photo=Path(fields.text(ours["photo"], "photo")) if "photo" in ours else None,
-        split=split,
-        fitted=fitted,
+        **marks,
     )
 
 

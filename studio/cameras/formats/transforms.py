@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from device.errors import UserError
 from studio.cameras.formats import fields
 from studio.cameras.matching import PhotoFolder
-from studio.cameras.model import Camera, Distortion, Pose, Split
+from studio.cameras.model import Applied, Camera, Distortion, Split, applied_to
 from studio.cameras.names import child, folded, parts_of
 from studio.files import relative_path
 
@@ -101,14 +101,15 @@ def to_cameras(frames: Sequence[Frame], photos: PhotoFolder) -> list[Camera]:
             except UserError:
                 continue  # said when the photo is needed
     usual = next(iter(sizes.values()), _BLENDER_SIZE)
-    cameras = []
+    cameras: list[Camera] = []
     for frame, name in zip(frames, names, strict=True):
         with fields.blaming(frame.where):
-            cameras.append(_camera(frame, name, sizes.get(name, usual)))
+            applied = cameras[0].applied if cameras else fields.read_applied(frame.values)
+            cameras.append(_camera(frame, name, sizes.get(name, usual), applied))
     return cameras
 
 
-def _camera(frame: Frame, name: str, size: tuple[int, int]) -> Camera:
+def _camera(frame: Frame, name: str, size: tuple[int, int], applied: Applied | None) -> Camera:
     values = frame.values
     matrix = fields.numbers(fields.needed(values, "transform_matrix"), "transform_matrix", (4, 4), (3, 4))
     if len(matrix) == 4 and np.abs(matrix[3, :3]).max() > 1e-6:
@@ -117,7 +118,7 @@ def _camera(frame: Frame, name: str, size: tuple[int, int]) -> Camera:
     fx, fy = _focal(values, "x", width), _focal(values, "y", height)
     if not (either := fx or fy):
         raise ValueError("it has neither `fl_x` nor `camera_angle_x`")
-    split, fitted = fields.read_marks(values.get("splatscope", {}), frame.where)
+    marks = fields.read_marks(values.get("splatscope", {}), frame.where)
     return Camera(
         name=name,
         world_from_camera=fields.pose(matrix[:3, :3] @ _TURN_YZ, matrix[:3, 3]),
@@ -128,8 +129,9 @@ def _camera(frame: Frame, name: str, size: tuple[int, int]) -> Camera:
         width=width,
         height=height,
         distortion=_distortion(values),
-        split=split or frame.split,
-        fitted=fitted,
+        split=marks["split"] or frame.split,
+        fitted=marks["fitted"],
+        applied=applied,
     )
 
 
@@ -158,19 +160,6 @@ def _distortion(values: Mapping[str, Any]) -> Distortion | None:
     return lens
 
 
-def applied(frames: Sequence[Frame]) -> tuple[Pose, float] | None:
-    """What nerfstudio did to COLMAP's world when it wrote the file: a rigid transform, then a scale."""
-    values = frames[0].values
-    if "applied_transform" not in values and "applied_scale" not in values:
-        return None
-    with fields.blaming(frames[0].where):
-        matrix = fields.numbers(
-            values.get("applied_transform", np.eye(4)), "applied_transform", (3, 4), (4, 4)
-        )
-        scale = fields.focal(values.get("applied_scale", 1), "applied_scale")
-        return fields.pose(matrix[:3, :3], matrix[:3, 3]), scale
-
-
 def write(cameras: Sequence[Camera], path: Path) -> None:
     lenses = [_lens_keys(camera) for camera in cameras]
     if len({lens["camera_model"] for lens in lenses} - {"FULL_OPENCV"}) > 1:
@@ -178,6 +167,7 @@ def write(cameras: Sequence[Camera], path: Path) -> None:
     shared = all(lens == lenses[0] for lens in lenses)
     beside = next((camera.photo for camera in cameras if camera.photo), None)
     document: dict[str, Any] = dict(lenses[0]) if shared else {"camera_model": lenses[0]["camera_model"]}
+    document |= fields.applied_keys(applied_to(cameras))
     frames = []
     for camera, lens in zip(cameras, lenses, strict=True):
         matrix = np.eye(4)
@@ -187,7 +177,7 @@ def write(cameras: Sequence[Camera], path: Path) -> None:
         frame = {
             "file_path": relative_path(photo, path.parent) if photo else f"images/{camera.name}",
             "transform_matrix": matrix.tolist(),
-            "splatscope": fields.marks_of(camera),
+            "splatscope": fields.marks_of(replace(camera, applied=None)),
         }
         frames.append(frame if shared else frame | lens)
     if any(camera.split == "test" for camera in cameras):

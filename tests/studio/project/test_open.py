@@ -150,6 +150,17 @@ def test_nerfstudios_world_is_entered_once(exported, tmp_path):
     assert_same_pose(open_project(scene, tmp_path / exported).cameras[0], wanted)
 
 
+def test_nerfstudio_multiplies_an_applied_scale_apart_from_the_transform(tmp_path):
+    path = dataset(tmp_path, "transforms.json") / "transforms.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"applied_scale": 4}))
+    shift = [[1, 0, 0, 1], [0, 1, 0, 2], [0, 0, 1, 3]]
+    (tmp_path / "dataparser_transforms.json").write_text(json.dumps({"transform": shift, "scale": 0.5 * 4}))
+    found = open_project(scene_at(tmp_path / "splat.ply")).cameras[0].world_from_camera
+    assert found.translation == pytest.approx(
+        0.5 * (CAMERAS[0].world_from_camera.translation + np.arange(1, 4))
+    )
+
+
 def test_what_cannot_be_opened_says_what_to_do(tmp_path):
     def refused(message, *arguments):
         with pytest.raises(UserError, match=message):
