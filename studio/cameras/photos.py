@@ -21,6 +21,7 @@ Mask = NDArray[np.bool_]
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "PPM")
 _TRAINER_WIDTH = 1600
+_STRIP_PIXELS = 1 << 18
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # we have a limit of our own
 
@@ -90,7 +91,12 @@ def _decode(image: Image.Image, size: tuple[int, int], background: Background, q
         image = image.convert("RGB")
     if image.size != size:
         image = image.resize(size, Image.Resampling.BICUBIC, box, reducing_gap=3 if quick else None)
-    return np.asarray(image)
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    rows = max(1, _STRIP_PIXELS // image.width)
+    for top in range(0, image.height, rows):  # all at once would copy it twice, and hold the GIL meanwhile
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = np.asarray(strip)
+    return pixels
 
 
 def thumbnail(path: Path, max_side: int = 160) -> Pixels:

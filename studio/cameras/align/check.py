@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from device.errors import UserError
 from device.progress import Progress, silent
 from studio.cameras.align.refine import judge
+from studio.cameras.align.shifts import in_place
 from studio.cameras.align.viewer import viewing
 from studio.cameras.model import Camera
 from studio.cameras.names import listed
@@ -32,10 +33,10 @@ class Fit:
 
 
 def check_fit(renderer: Renderer, cameras: Sequence[Camera], progress: Progress = silent) -> Fit:
-    """Draw three small views. The poses fit if most line up with their photos."""
+    """Draw three small views. The poses fit if most are where their photos are, however poor they look."""
     with_photos = sorted((camera for camera in cameras if camera.photo), key=lambda camera: camera.name)
     count = min(_VIEWS, len(with_photos))
-    verdicts = []
+    verdicts, wrong = [], []
     with viewing(renderer, progress) as viewer:
         for index in range(count):
             viewer.step, viewer.fraction = "Checking poses", index / count
@@ -44,11 +45,12 @@ def check_fit(renderer: Renderer, cameras: Sequence[Camera], progress: Progress 
                 photo = load_photo(camera, renderer.settings.background, _SIDE)
             except UserError:
                 continue  # said when that photo is shown or scored
-            verdicts.append(judge(viewer.target(camera), camera, photo))
+            verdicts.append(verdict := judge(viewer.target(camera), camera, photo))
+            if not (verdict.lined_up or in_place(photo.pixels, verdict.render, photo.mask)):
+                wrong.append(camera.name)
     if not verdicts:
         return Fit(None, None, "There are no photos to check the poses against.")
     psnr = fmean(verdict.psnr for verdict in verdicts)
-    wrong = [verdict.camera.name for verdict in verdicts if not verdict.lined_up]
     if 2 * len(wrong) <= len(verdicts):
         return Fit(True, psnr, "The poses fit their photos.")
     return Fit(False, psnr, f"The poses do not fit their photos: {listed(wrong)} show another view.")

@@ -53,18 +53,23 @@ def match(a: Features, b: Features) -> tuple[Doubles, Doubles]:
     return pairs[:, :2], pairs[:, 2:]
 
 
+def details(photo: Pixels, render: Pixels, mask: Mask | None = None) -> list[NDArray[np.float32]]:
+    """Small grey copies of both, less their exposure and their finest grain. Zero outside the mask."""
+    size = size_within((photo.shape[1], photo.shape[0]), _LIKENESS_SIDE)
+    found = []
+    for pixels in (photo, render):
+        shown = pixels if mask is None else cv2.copyTo(pixels, mask.view(np.uint8))
+        small = grey(np.asarray(cv2.resize(shown, size, interpolation=cv2.INTER_AREA), np.uint8))
+        found.append(cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 3))
+    if mask is not None:  # both have the mask's edge, which must not count
+        solid = cv2.resize(mask.view(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+        inner = cv2.erode(solid, np.ones((17, 17), np.uint8), borderValue=(0,)) > 0
+        found = [detail * inner for detail in found]
+    return [np.asarray(detail, np.float32) for detail in found]
+
+
 def likeness(photo: Pixels, render: Pixels, mask: Mask | None = None) -> float:
     """The correlation of their detail: near 1 when lined up and near 0 when not, whatever the exposure."""
-    size = size_within((photo.shape[1], photo.shape[0]), _LIKENESS_SIDE)
-    details = []
-    for pixels in (photo, render):
-        shown = pixels if mask is None else pixels * mask[..., None]
-        small = grey(np.asarray(cv2.resize(shown, size, interpolation=cv2.INTER_AREA), np.uint8))
-        details.append(cv2.GaussianBlur(small, (0, 0), 0.8) - cv2.GaussianBlur(small, (0, 0), 3))
-    inner: slice | Mask = slice(None)
-    if mask is not None:  # both have the mask's edge, which must not count
-        solid = cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST)
-        inner = cv2.erode(solid, np.ones((17, 17), np.uint8), borderValue=(0,)) > 0
-    a, b = (detail[inner].ravel().astype(np.float64) for detail in details)
+    a, b = (detail.ravel().astype(np.float64) for detail in details(photo, render, mask))
     energy = np.sqrt((a @ a) * (b @ b))
     return float(a @ b / energy) if energy > 1e-2 * len(a) else 0.0

@@ -12,9 +12,11 @@ from studio.cameras.align.check import check_fit
 from studio.cameras.align.run import align
 from studio.cameras.edit import nudged
 from studio.cameras.model import Pose, Similarity
+from studio.cameras.read import read_cameras
 from studio.render.reference import render_reference
 from studio.render.renderer import Renderer
 from studio.render.settings import Settings
+from studio.scene.read import read_scene
 from tests.datasets import assert_same_pose, ring, save_photo, speckled_ball, write_dataset
 
 SCENE = speckled_ball()
@@ -145,3 +147,21 @@ def test_the_quick_check(renderer, true):
     assert check_fit(renderer, flipped(true)).fits is False
     assert check_fit(renderer, [off(camera, (0, 0, 0), (0, 2, 0)) for camera in true]).fits is False
     assert check_fit(renderer, true[3:]).fits is None
+
+
+def test_the_quick_check_tells_a_poor_scene_from_a_wrong_pose(device, true):
+    renderer = Renderer(device, SCENE.take(slice(None, None, 8)))
+    fit = check_fit(renderer, true)
+    assert fit.fits is True and fit.psnr < 20
+    for move, turn in (((0, 0, 0), (0, 2, 0)), ((0, 0, 0), (0, 0, 8)), ((0, 0, 0.5), (0, 0, 0))):
+        assert check_fit(renderer, [off(camera, move, turn) for camera in true]).fits is False
+
+
+def test_the_quick_check_on_a_thirtieth_of_a_real_scene(device, data):
+    fox = data / "fox"
+    scene = read_scene(fox / "point_cloud.ply")
+    renderer = Renderer(device, scene.take(slice(None, None, 30)))
+    assert check_fit(renderer, read_cameras(fox / "inria")).fits is True
+    for name in ("nudged", "flipped-axes", "inverted", "other-world"):
+        cameras = read_cameras(fox / "misaligned" / f"{name}.json", fox / "inria" / "images")
+        assert check_fit(renderer, cameras).fits is False
