@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from device.progress import Progress, silent
+from studio.scene.source import unchanged
 
 T = TypeVar("T")
 
@@ -26,6 +27,7 @@ def map_chunks(
     """`work` of each slice of `range(count)`, in order. Progress is reported on the calling thread."""
     parts = slices(count, rows)
     results = []
+    work = unchanged()(work)
     pool = ThreadPoolExecutor(THREADS)
     try:
         for result in pool.map(work, parts) if len(parts) > 1 else map(work, parts):

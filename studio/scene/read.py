@@ -8,7 +8,7 @@ from device.progress import Progress, silent
 from studio.scene.formats import compressed_ply, ply, ply_file, reduced, splat
 from studio.scene.limits import REDOWNLOAD, BadScene
 from studio.scene.model import Scene
-from studio.scene.source import SceneFile
+from studio.scene.source import SceneFile, unchanged
 
 SUFFIXES = (".ply", ".spz", ".sog", ".splat")
 
@@ -35,9 +35,10 @@ def read_scene(path: Path | str, progress: Progress = silent) -> Scene:
     path = Path(path)
     try:
         file = SceneFile(_file_of(path))
-        kind = _kind(file.data[:_HEAD_BYTES], path)
-        scene = _read(kind, file, progress)
-        file.check()
+        with unchanged():
+            file.check()
+            kind = _kind(file.data[:_HEAD_BYTES], path)
+            scene = _read(kind, file, progress)
     except BadScene as error:
         raise UserError(f"{path} {error}") from None
     except FileNotFoundError:

@@ -3,8 +3,13 @@
 import io
 import mmap
 import os
+import sys
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,8 +31,8 @@ class Source:
 class SceneFile:
     """A file's bytes: mapped when it is large.
 
-    A trainer that saves again truncates its file in place, and touching a mapped page past the new end
-    kills the process. So `check` comes before each use. A file that is deleted, or replaced by a rename as
+    A trainer that saves again rewrites its file in place, and the mapping changes with it. So `check` comes
+    before each use, and `unchanged` repeats it after. A file that is deleted, or replaced by a rename as
     our own writers do, stays whole for as long as it is mapped.
     """
 
@@ -38,14 +43,26 @@ class SceneFile:
             self.source = Source(path.resolve(), status.st_size, status.st_mtime_ns)
             self.mapped = status.st_size >= MAP_FROM_BYTES
             if self.mapped:
-                self.data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                self._descriptor = os.dup(file.fileno())
-                weakref.finalize(self, os.close, self._descriptor)
+                self._map(file.fileno())
             else:
                 self.data = file.read(status.st_size)
+                if _changed(file.fileno(), self.source):
+                    raise self._rewritten()
+
+    def _map(self, descriptor: int) -> None:
+        try:
+            self.data = mmap.mmap(descriptor, self.source.size, access=mmap.ACCESS_READ)
+        except ValueError:  # it is shorter already
+            raise self._rewritten() from None
+        self._descriptor = os.dup(descriptor)
+        weakref.finalize(self.data, os.close, self._descriptor)  # an array may outlive its scene
+        if sys.platform != "win32":  # which lets nobody truncate a mapped file
+            from studio.scene.truncation import guard
+
+            guard(self.data, partial(_changed, self._descriptor, self.source))
 
     def reader(self) -> BinaryIO:
-        """The bytes as a stream from their start. Plain reads, which a rewritten file cannot crash."""
+        """The bytes as a stream from their start."""
         if not self.mapped:
             return io.BytesIO(self.data)
         os.lseek(self._descriptor, 0, os.SEEK_SET)
@@ -54,9 +71,37 @@ class SceneFile:
     def check(self) -> None:
         if not self.mapped:
             return
-        status = os.fstat(self._descriptor)
-        if (status.st_size, status.st_mtime_ns) != (self.source.size, self.source.mtime_ns):
-            raise UserError(
-                f"{self.source.path} has been rewritten since it was opened. "
-                "Open it again once the program that is writing it has finished."
-            )
+        if (used := _used.get(None)) is not None:
+            used.add(self)
+        if _changed(self._descriptor, self.source):
+            raise self._rewritten()
+
+    def _rewritten(self) -> UserError:
+        return UserError(
+            f"{self.source.path} has been rewritten since it was opened. "
+            "Open it again once the program that is writing it has finished."
+        )
+
+
+_used: ContextVar[set[SceneFile]] = ContextVar("used")
+
+
+@contextmanager
+def unchanged() -> Iterator[None]:
+    """Check again each file that this thread used inside, so that nothing made of mixed bytes gets out.
+
+    That error also takes the place of any that those bytes caused.
+    """
+    used: set[SceneFile] = set()
+    token = _used.set(used)
+    try:
+        yield
+    finally:
+        _used.reset(token)
+        for file in used:
+            file.check()
+
+
+def _changed(descriptor: int, source: Source) -> bool:
+    status = os.fstat(descriptor)
+    return (status.st_size, status.st_mtime_ns) != (source.size, source.mtime_ns)

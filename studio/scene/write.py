@@ -8,6 +8,7 @@ from studio.files import atomic_write
 from studio.scene.formats import ply, spz_write
 from studio.scene.limits import BadScene
 from studio.scene.model import Scene
+from studio.scene.source import unchanged
 
 WRITERS = {".ply": ply.write, ".spz": spz_write.write}
 
@@ -22,7 +23,7 @@ def write_scene(scene: Scene, path: Path | str, progress: Progress = silent) -> 
     try:
         if not len(scene):
             raise BadScene("was not written: the scene has no splats.")
-        with atomic_write(path) as file:
+        with atomic_write(path) as file, unchanged():
             return WRITERS[path.suffix.lower()](scene, file, progress)
     except BadScene as error:
         raise UserError(f"{path} {error}") from None

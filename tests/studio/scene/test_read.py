@@ -1,4 +1,8 @@
 import os
+import signal
+import subprocess
+import sys
+import threading
 import tracemalloc
 from dataclasses import replace
 
@@ -6,7 +10,7 @@ import numpy as np
 import pytest
 
 from device.errors import Cancelled, UserError
-from studio.scene import source
+from studio.scene import chunks, source
 from studio.scene.read import looks_like_scene, read_scene
 from studio.scene.write import write_scene
 from tests import scene_files as build
@@ -91,6 +95,55 @@ def test_a_mapped_file_that_is_rewritten_gives_an_error_and_no_crash(read, tmp_p
         with pytest.raises(UserError, match="has been rewritten"):
             stale.positions.sum()
     assert_same_splats(copy, random_scene(500).take(slice(400, 500)))
+
+
+@posix_only
+@pytest.mark.parametrize("kept", [0, 1], ids=["truncated", "overwritten"])
+def test_a_rewrite_in_the_middle_of_a_read_gives_an_error(read, tmp_path, mapped, monkeypatch, kept):
+    monkeypatch.setattr(chunks, "THREADS", 2)
+    content = build.ply(random_scene(500))
+    scene, together = read(content, "a.ply"), threading.Barrier(2, lambda: rewrite(tmp_path / "a.ply"))
+
+    def rewrite(path):
+        path.write_bytes(content[::-1] * kept)
+        os.utime(path, ns=(0, 0))  # a coarse clock may not have moved yet
+
+    def add_up(part):
+        positions = scene.positions[part]
+        together.wait(10)
+        return positions.max()
+
+    with pytest.raises(UserError, match="has been rewritten"):
+        chunks.map_chunks(add_up, len(scene), rows=250)
+
+
+@posix_only
+def test_an_export_of_a_scene_that_is_rewritten_meanwhile_leaves_no_file(read, tmp_path, mapped):
+    scene = read(build.ply(random_scene(500)), "a.ply")
+    with pytest.raises(UserError, match="has been rewritten"):
+        write_scene(scene, tmp_path / "b.ply", lambda *_: os.truncate(tmp_path / "a.ply", 0))
+    assert not (tmp_path / "b.ply").exists()
+
+
+@posix_only
+def test_only_a_scenes_own_bus_error_is_survived(tmp_path):
+    write_scene(random_scene(500), tmp_path / "a.ply")
+    (tmp_path / "other").write_bytes(bytes(9000))
+    code = """if True:
+        import mmap, os, resource, sys
+        from studio.scene import read, source
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        source.MAP_FROM_BYTES = 1
+        positions = read.read_scene(sys.argv[1]).positions
+        other = mmap.mmap(os.open(sys.argv[2], os.O_RDWR), 0)
+        for path in sys.argv[1:]:
+            os.truncate(path, 0)
+        print(positions.max(), flush=True)
+        print(other[8000])
+    """
+    command = [sys.executable, "-c", code, tmp_path / "a.ply", tmp_path / "other"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.returncode) == ("0.0\n", -signal.SIGBUS)
 
 
 @posix_only
