@@ -150,5 +150,5 @@ def test_poses_that_do_not_fit_get_an_offer_which_mends_them_and_says_why(askew,
     window.accept_offer("poses")
     assert score(window) > 45
     assert window.workspace.world.up[1] < -0.9
-    assert "OpenGL" in window.banners[0]
+    assert window.banners[0].startswith("Repaired.") and "OpenGL" in window.banners[0]
     assert open_project(small_project.scene_path.parent).cameras[0].world_from_camera.rotation[1, 1] < 0

@@ -87,5 +87,6 @@ class Aligner:
         elif changed:
             workspace.edit("Auto-align", project.with_cameras(alignment.cameras))
         failures = [f"{view.name}: {view.message}" for view in alignment.views if view.status == "failed"]
-        text = "\n".join([f"{alignment.cause} {alignment.summary}".strip(), *failures[:_NAMED_FAILURES]])
+        outcome = "Repaired. " * bool(changed and not failures) + f"{alignment.cause} {alignment.summary}"
+        text = "\n".join([outcome.strip(), *failures[:_NAMED_FAILURES]])
         workspace.noticed.emit(Notice(text, "warning" if failures else "info", key=KEY))

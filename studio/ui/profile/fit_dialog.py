@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import log10
 from pathlib import Path
 from typing import Any
@@ -152,25 +153,35 @@ class FitDialog(WorkDialog):
         serial, effort = self.device.value(), QUICK if self.quick.isChecked() else Effort()
         fps = self.fps.value()
         budget = Budget(1000 / fps, 1e6 * self.memory.value())
-        self.fitter = None
+        self.fitter, self._serial, self._budget = None, serial, budget
         self.pick(None)
         self.details.clear()
+        self._deadline.setPos(log10(1000 / fps))
         self._deadline.hide()
+
+        def show(fitter: Fitter, device_name: str) -> None:
+            """The points so far, which can also be exported if the search is cancelled."""
+            self.fitter, self._device_name = fitter, device_name
+            self._deadline.show()
+            self._deadline.label.setFormat(f"{fps:g} FPS")
+            self.pick(self.picked)
+            self.plot.enableAutoRange()
 
         def work(device: Device, progress: Progress) -> tuple[Fitter, Candidate | None, str]:
             fitter = Fitter(device, load_subject(project, limits, progress), size, effort, progress)
-            return fitter, fitter.search(device, budget, progress, _STEPS_BEYOND), device.name
+
+            def before_candidate(step: str, fraction: float) -> None:
+                self.jobs.post(partial(show, fitter, device.name))
+                progress(step, fraction)
+
+            return fitter, fitter.search(device, budget, before_candidate, _STEPS_BEYOND), device.name
 
         def done(result: tuple[Fitter, Candidate | None, str]) -> None:
-            self.fitter, best, self._device_name = result
-            self._serial, self._budget = serial, budget
-            self._deadline.setPos(log10(1000 / fps))
-            self._deadline.show()
-            self._deadline.label.setFormat(f"{fps:g} FPS")
-            self.pick(best)
-            self.plot.enableAutoRange()
+            fitter, best, device_name = result
+            self.picked = best
+            show(fitter, device_name)
             if best is None:
-                self.complain(str(self.fitter.unreachable(self._device_name, budget)))
+                self.complain(str(fitter.unreachable(device_name, budget)))
             else:
                 self.say("Green points hold the budget. The best is picked; click another to change.")
 

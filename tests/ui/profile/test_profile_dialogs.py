@@ -88,7 +88,10 @@ def test_a_point_is_picked_on_the_plot_and_exported(window, tmp_path, monkeypatc
     dialog.quick.setChecked(True)
     dialog.fps.show_value(0.1)
     assert not dialog.export_button.isEnabled()
-    press(dialog, dialog.search_button)
+    dialog.search_button.click()
+    wait_until(lambda: len(dialog.points.points()))
+    assert dialog.busy and not dialog.export_button.isEnabled()
+    wait_until(lambda: not dialog.busy)
     best = dialog.picked
     wait(0.1)
     worst = min(dialog.points.points(), key=lambda point: point.pos().y())
