@@ -67,8 +67,9 @@ class GpuBuffer:
                 submission.wait()
 
     def download(self) -> bytes:
-        if self.mapped:
-            return bytes(self.mapped[: self.size])
+        if self.mapped:  # One copy of a large image would hold the GIL throughout, which `join` does not.
+            whole, step = self.mapped[: self.size], 4 * _STAGING_BYTES
+            return b"".join([bytes(whole[start : start + step]) for start in range(0, self.size, step)])
         pieces = []
         with ExitStack() as owner:
             staging = self._staging(owner, min(self.size, 2 * _STAGING_BYTES))

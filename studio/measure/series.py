@@ -15,6 +15,7 @@ Doubles = NDArray[np.float64]
 MAX_COLUMNS = 128
 _BLOCK = 64
 _RAW_ROWS = 4096
+_FIRST_ROWS = 4 * _BLOCK
 
 
 @dataclass(frozen=True)
@@ -29,12 +30,12 @@ class Series:
     """Keeps the newest `capacity` rows, a power of two. A value that a row lacks is NaN.
 
     The sum, count and peak of every 64 rows are kept too, so that plotting an hour reads a few
-    thousand numbers. Memory is touched only as rows arrive.
+    thousand numbers. Memory grows with the rows.
     """
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self._times = np.empty(capacity)
+        self._times = np.empty(0)
         self._columns: dict[str, Floats] = {}
         self._blocks: dict[str, Doubles] = {}
         self._rows = 0
@@ -47,6 +48,7 @@ class Series:
         if not np.isfinite(times).all() or (np.diff(times) < 0).any():
             raise ValueError("times out of order")
         series = Series(capacity)
+        series._make_room(len(times))
         series._times[: len(times)] = times
         for name, values in columns.items():
             series._add_column(name)[: len(times)] = np.where(np.isfinite(values), values, nan)
@@ -85,6 +87,7 @@ class Series:
         if self._rows == self.capacity:
             self._forget(self.capacity // 8)
         row = self._rows
+        self._make_room(row + 1)
         self._times[row] = max(at, self._times[row - 1]) if row else at
         for name in values:
             if name not in self._columns and len(self._columns) < MAX_COLUMNS:
@@ -108,6 +111,7 @@ class Series:
         """A plain copy, quick enough for the window's thread. It is summarised when it is first plotted."""
         copy = Series(self.capacity)
         count = len(self.times[rows])
+        copy._make_room(count)
         copy._times[:count] = self.times[rows]
         for name in self._columns:
             copy._add_column(name)[:count] = self[name][rows]
@@ -146,10 +150,19 @@ class Series:
         reduced[:, gone | (reduced[1] == 0)] = nan
         return [Buckets(total / count, peak) for total, count, peak in reduced.transpose(1, 0, 2)]
 
+    def _make_room(self, rows: int) -> None:
+        if rows <= len(self._times):
+            return
+        more = min(max(1 << (rows - 1).bit_length(), _FIRST_ROWS), self.capacity) - len(self._times)
+        self._times = np.pad(self._times, (0, more), "empty")
+        for name, column in self._columns.items():
+            self._columns[name] = np.pad(column, (0, more), "empty")
+            self._blocks[name] = np.pad(self._blocks[name], ((0, 0), (0, more // _BLOCK)))
+
     def _add_column(self, name: str) -> Floats:
-        column = self._columns[name] = np.empty(self.capacity, np.float32)
+        column = self._columns[name] = np.empty(len(self._times), np.float32)
         column[: self._rows] = nan
-        self._blocks[name] = np.zeros((3, self.capacity // _BLOCK))
+        self._blocks[name] = np.zeros((3, len(self._times) // _BLOCK))
         self._blocks[name][2, : self._summarised] = nan
         return column
 

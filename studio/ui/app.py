@@ -9,15 +9,16 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import TracebackType
+from types import ModuleType, TracebackType
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from device.progress import Progress
 from studio.files import ASSETS
-from studio.ui import theme
+from studio.ui import heap, theme
 from studio.ui.preferences import SAMPLE, Source
 from studio.ui.window import MainWindow
 from studio.ui.workspace import Notice, Workspace
@@ -46,6 +47,7 @@ def run(scene: Path | None = None, cameras: Path | None = None, images: Path | N
 
 
 def make_application() -> QApplication:
+    heap.return_freed_memory()
     existing = QApplication.instance()
     app = existing if isinstance(existing, QApplication) else QApplication(sys.argv[:1])
     app.setApplicationName("Splatscope")
@@ -65,17 +67,26 @@ def start(workspace: Workspace, begin: Callable[[Workbench], object]) -> MainWin
         if not window.isVisible():
             return
         if bench := next(steps):
-            gc.freeze()  # A full collection over all that was imported would stall the UI thread.
             begin(bench)
         else:
             QTimer.singleShot(1, window, lambda: build(steps))
 
+    def import_parts(progress: Progress) -> ModuleType:
+        theme.load_icons()
+        return importlib.import_module("studio.ui.workbench")
+
+    def resume_collecting() -> None:
+        gc.freeze()
+        gc.enable()
+
+    gc.disable()  # A full collection over all that is imported would stall the UI thread, now or later.
     # Loading Vulkan holds the GIL for a moment, which nobody feels yet. A failure comes again with a scene.
     workspace.local.borrow("", lambda device, progress: None, failed=lambda message: None, quiet=True)
     workspace.jobs.start(
         "Starting",
-        lambda progress: importlib.import_module("studio.ui.workbench"),
+        import_parts,
         lambda module: build(module.Workbench(window).build()),
+        ended=resume_collecting,
     )
     return window
 

@@ -2,30 +2,23 @@
 
 from __future__ import annotations
 
+import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from device.errors import Cancelled, UserError
+from device.errors import EXPECTED, Cancelled, describe
 from device.progress import Progress
 
 T = TypeVar("T")
 
-EXPECTED = (UserError, OSError, MemoryError)
-"""Failures that are not faults of the program: users see their message, with no traceback."""
-
-
-def describe(error: BaseException) -> str:
-    if isinstance(error, MemoryError):
-        return "This computer ran out of memory. Close other programs, or open a smaller scene."
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}. Check the path, its permissions and the free space."
-    return str(error)
+HOLD_MS, LONGEST_HOLD_S = 20, 0.25
 
 
 @dataclass(eq=False)
@@ -91,6 +84,10 @@ class Jobs(QObject):
         self.running: list[Job] = []
         self._closed = False
         self._pool = ThreadPoolExecutor(4, "background")
+        self._free = threading.Event()
+        self._free.set()
+        self._held = QTimer(self, singleShot=True, interval=HOLD_MS)
+        self._held.timeout.connect(self._free.set)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -117,6 +114,7 @@ class Jobs(QObject):
             self.cancel(key)
 
         def run() -> T:
+            self._free.wait(LONGEST_HOLD_S)  # The UI thread may itself be waiting for this job.
             if job.cancelled:
                 raise Cancelled
             return work(job.progress)
@@ -127,6 +125,19 @@ class Jobs(QObject):
         if not quiet:
             self.changed.emit()
         return job
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """For a change that reaches every panel: no job begins until it has been made and painted.
+
+        Beside busy threads the UI thread takes three times as long, as it keeps waiting for the GIL.
+        """
+        self._free.clear()
+        try:
+            yield
+        finally:
+            if not self._held.isActive():  # A stream of changes must not hold work back for ever.
+                self._held.start()
 
     def post(self, call: Callable[[], object]) -> None:
         """From any thread: make the call on the UI thread."""

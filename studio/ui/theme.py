@@ -83,6 +83,11 @@ QLabel[heading="true"] {{ font-weight: 600; }}
 """
 
 
+def load_icons() -> None:
+    """On any thread. The first icon would otherwise read a dozen fonts on the UI thread."""
+    qtawesome.charmap("mdi6.close")
+
+
 def icon(name: str, colour: str = TEXT) -> QIcon:
     """A QtAwesome icon, such as `mdi6.folder-open-outline`. It is drawn from a font, at any density."""
     return qtawesome.icon(name, color=colour, color_disabled=DISABLED)

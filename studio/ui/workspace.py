@@ -56,15 +56,6 @@ class _Edit(QUndoCommand):
         self.workspace, self.merge = workspace, merge
         self.before, self.after = workspace.project, after
 
-    def id(self) -> int:
-        return -1 if self.merge is None else 0
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        if not isinstance(other, _Edit) or other.merge != self.merge:
-            return False
-        self.after = other.after
-        return True
-
     def redo(self) -> None:
         self.workspace.adopt(self.after)
 
@@ -144,14 +135,27 @@ class Workspace(QObject):
         self.world, self._instead, self.lines = world, None, {}
         self.view = _first_view(project)
         self.camera = self.view or world.overview
-        self.stop_picking()
-        self._reload()
-        for signal in (self.opened, self.project_changed, self.scene_changed, self.camera_changed):
-            signal.emit()
+        with self.jobs.held():
+            self.stop_picking()
+            self._reload()
+            for signal in (self.opened, self.project_changed, self.scene_changed, self.camera_changed):
+                signal.emit()
 
     def edit(self, text: str, project: Project, merge: str | None = None) -> None:
         """One step that can be undone. Steps in a row with the same `merge` are undone together."""
-        self.undo.push(_Edit(self, text, project, merge))
+        stack = self.undo
+        last = stack.command(stack.index() - 1)
+        if (
+            merge
+            and isinstance(last, _Edit)
+            and last.merge == merge
+            and not (stack.canRedo() or stack.isClean())
+        ):
+            # Not through Qt's `mergeWith`: PySide never frees a command that Qt has merged away.
+            last.after = project
+            last.redo()
+        else:
+            stack.push(_Edit(self, text, project, merge))
 
     def history(self) -> Iterator[tuple[Project, Project, str | None]]:
         """The steps that can be undone, the last first: the project before and after, and `merge`."""
@@ -171,23 +175,19 @@ class Workspace(QObject):
         before, self.project = self.project, project
         if before and self.world and before.edits != project.edits:
             original = self.world.original
-            self.jobs.start(
-                "Editing the scene",
-                lambda progress: World.of(project, progress, original),
-                lambda world: self._set_world(project, world),
-                ended=self._offer_world,
-                key="world",
-            )
-        elif before and before.file_cameras is not project.file_cameras:
+            with self.jobs.held():  # Every camera moves with the scene.
+                self.jobs.start(
+                    "Editing the scene",
+                    lambda progress: World.of(project, progress, original),
+                    lambda world: self._set_world(project, world),
+                    ended=self._offer_world,
+                    key="world",
+                )
+                self._announce(project)
+            return
+        if before and before.file_cameras is not project.file_cameras:
             self._follow_up(project)
-        at_view = self.at_view
-        self.view = self._successor(project)
-        if at_view and self.view:
-            self.camera = self.view
-        self._reload()
-        self.project_changed.emit()
-        if at_view:
-            self.camera_changed.emit()
+        self._announce(project)
 
     def look(self, camera: Camera) -> None:
         """Move the viewport to any camera."""
@@ -256,6 +256,16 @@ class Workspace(QObject):
         self.jobs.close()
         for station in self.stations:
             station.close()
+
+    def _announce(self, project: Project) -> None:
+        at_view = self.at_view
+        self.view = self._successor(project)
+        if at_view and self.view:
+            self.camera = self.view
+        self._reload()
+        self.project_changed.emit()
+        if at_view:
+            self.camera_changed.emit()
 
     def _successor(self, project: Project) -> Camera | None:
         """`view` in another state of the project: the camera with its name or, if renamed, its pose."""

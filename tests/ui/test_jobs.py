@@ -79,3 +79,19 @@ def test_a_lane_passes_a_job_only_where_it_finds_what_it_needs(in_place, order):
         lane.submit(ran.append, "call")
         queued.set()
     assert ran == order
+
+
+def test_a_held_job_begins_only_after_the_event_loop_has_turned(jobs, monkeypatch):
+    monkeypatch.setattr("studio.ui.jobs.LONGEST_HOLD_S", 60)
+    began = threading.Event()
+    with jobs.held():
+        jobs.start("", lambda _: began.set())
+    assert not began.wait(0.1)
+    wait_until(began.is_set, patience=30)
+
+
+def test_a_held_job_does_not_hang_a_ui_thread_that_waits_for_it(jobs):
+    began = threading.Event()
+    with jobs.held():
+        jobs.start("", lambda _: began.set())
+    assert began.wait(30)

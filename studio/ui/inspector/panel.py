@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QVBoxLayout, QWidget
 
@@ -44,7 +45,8 @@ class ScenePanel(QWidget):
         for part in (self._empty, *self._sections):
             layout.addWidget(part)
         layout.addStretch()
-        workspace.scene_changed.connect(self._show_sections)
+        # Laying them out takes as long as the rest of opening, so it gets a turn of the event loop to itself.
+        workspace.scene_changed.connect(lambda: QTimer.singleShot(1, self, self._show_sections))
         self._show_sections()
 
     def showEvent(self, event: QShowEvent) -> None:

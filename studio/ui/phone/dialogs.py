@@ -15,9 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from device.errors import describe
 from studio.files import atomic_write
 from studio.ui import theme
-from studio.ui.jobs import describe
 from studio.ui.widgets import ask_save_path, button, label
 
 _Buttons = QDialogButtonBox.StandardButton

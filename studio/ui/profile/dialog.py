@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
-from device.errors import UserError
+from device.errors import EXPECTED, UserError, describe
 from device.interface import Device
 from device.limits import ONEPLUS_12R, Limits
 from device.progress import Progress
@@ -21,7 +21,7 @@ from studio.measure.standard import Subject
 from studio.project.model import Project
 from studio.render.settings import Settings
 from studio.ui import theme
-from studio.ui.jobs import EXPECTED, Jobs, describe
+from studio.ui.jobs import Jobs
 from studio.ui.profile.host import Host
 from studio.ui.widgets import Choice, NumberBox, button, label, row
 

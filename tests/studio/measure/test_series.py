@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -52,3 +54,15 @@ def test_ever_new_names_and_a_clock_that_steps_back_do_no_harm():
         series.append(-i, {f"name {i}": 1})
     assert len(series.names()) == MAX_COLUMNS
     assert not series.times.any()
+
+
+def test_memory_follows_the_rows_and_not_the_capacity():
+    tracemalloc.start()
+    series = Series(1 << 19)
+    for row in range(1000):
+        series.append(row, {"x": row})
+    copy = series.excerpt(slice(None))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 200_000
+    np.testing.assert_array_equal(copy["x"], np.arange(1000))
