@@ -36,7 +36,7 @@ class Mistake:
 
 def _quaternion_mistakes(shift: int, orders: str) -> Iterator[Mistake]:
     """The quaternion was that of the pose, of its inverse, or of the inverse rotation alone."""
-    words = f"the quaternion order is wrong ({orders} is expected)"
+    words = f"the quaternion order was wrong ({orders} was expected)"
 
     def undo(pose: Pose) -> Pose:
         return Pose(_reordered(pose.rotation, shift), pose.translation)
@@ -46,24 +46,24 @@ def _quaternion_mistakes(shift: int, orders: str) -> Iterator[Mistake]:
     yield Mistake(words, lambda p: Pose(_reordered(p.rotation.T, shift).T, p.translation), 2)
 
 
-_INVERTED = "the matrices are inverted (world-to-camera and camera-to-world are swapped)"
+_INVERTED = "the matrices were inverted (world-to-camera and camera-to-world were swapped)"
 _NONE = Mistake("", lambda pose: pose, 1)
 _MISTAKES = (
     _NONE,
     Mistake(_INVERTED, Pose.inverse),
     # Reading a transforms.json turned the axes of a matrix that was already inverted.
     Mistake(_INVERTED, lambda p: (p @ _TURNED).inverse() @ _TURNED, 1.6),
-    Mistake("the rotations are transposed (inverted)", lambda p: Pose(p.rotation.T, p.translation)),
+    Mistake("the rotations were transposed (inverted)", lambda p: Pose(p.rotation.T, p.translation)),
     Mistake(
-        "the positions are those of the inverted (world-to-camera) matrices",
+        "the positions were those of the inverted (world-to-camera) matrices",
         lambda p: Pose(p.rotation, -p.rotation @ p.translation),
     ),
     Mistake(
-        "the translations are camera positions, not inverted",
+        "the translations were camera positions, not inverted",
         lambda p: Pose(p.rotation, p.inverse().translation),
     ),
-    *_quaternion_mistakes(-1, "w x y z is given where x y z w"),
-    *_quaternion_mistakes(1, "x y z w is given where w x y z"),
+    *_quaternion_mistakes(-1, "w x y z was given where x y z w"),
+    *_quaternion_mistakes(1, "x y z w was given where w x y z"),
 )
 
 
@@ -99,8 +99,8 @@ def _axes_words(axes: Doubles | None) -> str:
         for name, row in zip("xyz", axes, strict=True)
     )
     if np.array_equal(axes, _OPENGL):
-        return "the cameras' y and z axes are flipped (OpenGL and OpenCV conventions are mixed up)"
-    return f"the cameras' axes are flipped or swapped: they read as {found}, not x right, y down, z forward"
+        return "the cameras' y and z axes were flipped (OpenGL and OpenCV conventions were mixed up)"
+    return f"the cameras' axes were flipped or swapped: they read as {found}, not x right, y down, z forward"
 
 
 def _world_words(world: Similarity | None) -> str:
@@ -109,7 +109,7 @@ def _world_words(world: Similarity | None) -> str:
     mirrored = np.linalg.det(world.rotation) < 0
     turn = "mirrored" if mirrored else f"turned by {np.degrees(angle_of(world.rotation)):.1f}°"
     return (
-        "the poses are in another world than the scene: one similarity transform maps them to it "
+        "the poses were in another world than the scene: one similarity transform mapped them to it "
         f"({turn}, scaled by {world.scale:.4g} and moved by {np.linalg.norm(world.translation):.3g})"
     )
 

@@ -19,16 +19,16 @@ def reordered(pose, shift):
 
 
 MISTAKES = {
-    "y and z axes are flipped": lambda p: p @ OPENGL,
+    "y and z axes were flipped": lambda p: p @ OPENGL,
     "x right, y up, z forward": lambda p: Pose(p.rotation * (1, -1, 1), p.translation),
     "x forward, y left, z up": lambda p: Pose(p.rotation[:, [2, 0, 1]] * (1, -1, -1), p.translation),
-    "matrices are inverted": Pose.inverse,
+    "matrices were inverted": Pose.inverse,
     "inverted.*flipped": lambda p: (p @ OPENGL).inverse(),
-    "are inverted": lambda p: (p @ OPENGL).inverse() @ OPENGL,
+    "were inverted": lambda p: (p @ OPENGL).inverse() @ OPENGL,
     "transposed": lambda p: Pose(p.rotation.T, p.translation),
-    "positions are those": lambda p: Pose(p.rotation, p.inverse().translation),
-    "quaternion order.*w x y z is given": lambda p: reordered(p, 1),
-    "quaternion order.*x y z w is given": lambda p: reordered(p.inverse(), -1).inverse(),
+    "positions were those": lambda p: Pose(p.rotation, p.inverse().translation),
+    "quaternion order.*w x y z was given": lambda p: reordered(p, 1),
+    "quaternion order.*x y z w was given": lambda p: reordered(p.inverse(), -1).inverse(),
     "another world.*scaled by 3.33": WORLD.move_pose,
     "flipped.*another world": lambda p: WORLD.move_pose(p) @ OPENGL,
     "another world.*mirrored": lambda p: Pose(MIRROR @ p.rotation @ MIRROR, MIRROR @ p.translation),

@@ -59,7 +59,7 @@ def test_right_poses_are_left_exactly_as_they_are(renderer, true):
 
 def test_a_convention_is_undone_exactly_so_scores_still_compare(renderer, true):
     result = align(renderer, flipped(true))
-    assert "axes are flipped" in result.cause
+    assert "axes were flipped" in result.cause
     for found, wanted in zip(result.cameras, true, strict=True):
         assert_same_pose(found, wanted)
         assert not found.fitted
@@ -117,7 +117,7 @@ def test_a_photo_that_matches_nothing_takes_the_files_correction_only_if_it_is_n
     photo = save_photo(tmp_path / "x.png", render_reference(speckled_ball(seed=1), small))
     stranger = replace(small, photo=photo)
     result = align(renderer, [*flipped(true[:3]), stranger if was_right else flipped([stranger])[0]])
-    assert "axes are flipped" in result.cause and result.failed == ("v03",)
+    assert "axes were flipped" in result.cause and result.failed == ("v03",)
     assert all(view.psnr_after >= view.psnr_before for view in result.views)
     assert_same_pose(result.cameras[3], stranger)
     assert ("keeps the file's pose" in result.views[3].message) == was_right
