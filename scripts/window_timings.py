@@ -9,7 +9,6 @@ Exits with 1 if the window takes over 2 s to show, or an action blocks it for ov
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -18,11 +17,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 
-from studio.cameras.write import write_cameras
-from studio.project.open import open_project
+from scripts.many_photos import write_many_photos
 from studio.ui.preferences import SAMPLE
 from studio.ui.stage.comparison import LOCAL
 from studio.ui.workspace import Workspace
@@ -36,23 +33,6 @@ PATIENCE_S = 3600
 def row(action: str, seconds: float, block: float, busy: float) -> float:
     print(f"{action:24}{seconds:14.2f}{block:20.0f}{busy:10.0f}", flush=True)
     return block
-
-
-def write_many_photos(folder: Path, count: int) -> tuple[Path, Path, Path]:
-    """Each is a link to one file, but is decoded on its own."""
-    sample, images = open_project(SAMPLE.scene), folder / "images"
-    first = sample.cameras[0]
-    images.mkdir()
-    Image.fromarray(sample.photo(first).pixels).resize((5664, 4248)).save(folder / "photo.jpg", quality=92)
-    cameras = []
-    for number in range(count):
-        os.link(folder / "photo.jpg", images / f"{number:05}.jpg")
-        pose = replace(
-            first.world_from_camera, translation=first.world_from_camera.translation + number * 1e-6
-        )
-        cameras.append(replace(first, name=f"{number:05}", world_from_camera=pose, photo=None, split=None))
-    write_cameras(cameras, folder / "cameras.json")
-    return sample.scene_path, folder / "cameras.json", images
 
 
 def actions(
