@@ -1,6 +1,7 @@
 """PSNR and SSIM of 8-bit RGB images, as the 3DGS paper computes them."""
 
 import math
+from itertools import product
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ PSNR_OF_EQUAL_IMAGES = 100.0
 _RADIUS = 5
 _WINDOW = cv2.getGaussianKernel(2 * _RADIUS + 1, 1.5, cv2.CV_32F)
 _C1, _C2 = (0.01 * 255) ** 2, (0.03 * 255) ** 2
-_STRIP_PIXELS = 1 << 16
+_TILE = (128, 256)  # rows and columns whose temporaries stay in the cache
 
 
 def _count(a: Pixels, b: Pixels, mask: Mask | None) -> int:
@@ -38,13 +39,14 @@ def psnr(a: Pixels, b: Pixels, mask: Mask | None = None) -> float:
 def ssim(a: Pixels, b: Pixels, mask: Mask | None = None) -> float:
     """With an 11×11 Gaussian window of σ 1.5 and zero padding. Masked pixels count as padding.
 
-    It works in strips, so a photo of any size takes a few megabytes.
+    It works in tiles, so a photo of any size takes a few megabytes.
     """
     count = _count(a, b, mask)
-    rows = max(8 * _RADIUS, _STRIP_PIXELS // a.shape[1])
+    rows, columns = _TILE
     total = 0.0
-    for top in range(0, len(a), rows):
-        padded = slice(max(0, top - _RADIUS), top + rows + _RADIUS)
+    for top, left in product(range(0, len(a), rows), range(0, a.shape[1], columns)):
+        above, before = min(top, _RADIUS), min(left, _RADIUS)
+        padded = np.s_[top - above : top + rows + _RADIUS, left - before : left + columns + _RADIUS]
         x, y = a[padded].astype(np.float32), b[padded].astype(np.float32)
         if mask is not None:
             hidden = np.nonzero(~mask[padded])
@@ -52,7 +54,7 @@ def ssim(a: Pixels, b: Pixels, mask: Mask | None = None) -> float:
         similarity = _ssim_map(x, y)
         if mask is not None:
             similarity[hidden] = 0
-        total += sum(cv2.sumElems(similarity[top - padded.start :][:rows]))
+        total += sum(cv2.sumElems(similarity[above : above + rows, before : before + columns]))
     return total / count
 
 
@@ -65,6 +67,6 @@ def _blurred(image: NDArray[np.float32]) -> NDArray[np.float32]:
 def _ssim_map(x: NDArray[np.float32], y: NDArray[np.float32]) -> NDArray[np.float32]:
     """The two variances are only ever added, so four blurs do the work of five."""
     mean_x, mean_y = _blurred(x), _blurred(y)
-    product, squares = mean_x * mean_y, mean_x * mean_x + mean_y * mean_y
-    covariance, variances = _blurred(x * y) - product, _blurred(x * x + y * y) - squares
-    return (2 * product + _C1) * (2 * covariance + _C2) / ((squares + _C1) * (variances + _C2))
+    both, squares = mean_x * mean_y, mean_x * mean_x + mean_y * mean_y
+    covariance, variances = _blurred(x * y) - both, _blurred(x * x + y * y) - squares
+    return (2 * both + _C1) * (2 * covariance + _C2) / ((squares + _C1) * (variances + _C2))

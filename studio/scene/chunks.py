@@ -1,8 +1,10 @@
 """Work on a large scene a few thousand splats at a time, on every core."""
 
 import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import TypeVar
 
 from device.progress import Progress, silent
@@ -25,14 +27,27 @@ def map_chunks(
     work: Callable[[slice], T], count: int, progress: Progress = silent, step: str = "", rows: int = ROWS
 ) -> list[T]:
     """`work` of each slice of `range(count)`, in order. Progress is reported on the calling thread."""
-    parts = slices(count, rows)
     results = []
-    work = unchanged()(work)
+    with closing(each_chunk(work, count, rows, ahead=count)) as chunks:
+        for part, result in chunks:
+            results.append(result)
+            progress(step, part.stop / count)
+    return results
+
+
+def each_chunk(
+    work: Callable[[slice], T], count: int, rows: int = ROWS, ahead: int = 2 * THREADS
+) -> Generator[tuple[slice, T], None, None]:
+    """Each slice with its `work`, in order. Only `ahead` results wait, however slowly they are taken."""
+    parts, work = slices(count, rows), unchanged()(work)
+    if len(parts) == 1:
+        yield parts[0], work(parts[0])
+        return
+    waiting: deque[Future[T]] = deque()
     pool = ThreadPoolExecutor(THREADS)
     try:
-        for result in pool.map(work, parts) if len(parts) > 1 else map(work, parts):
-            results.append(result)
-            progress(step, len(results) / len(parts))
+        for done, part in enumerate(parts):
+            waiting.extend(pool.submit(work, later) for later in parts[done + len(waiting) : done + ahead])
+            yield part, waiting.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-    return results

@@ -44,10 +44,17 @@ def summarise(scene: Scene, progress: Progress = silent) -> Summary:
     opacities, degrees = zip(*map_chunks(gather, len(scene), progress, "Measuring splats"), strict=True)
     bounds = Bounds(axes[:3].min(axis=1).astype(float), axes[:3].max(axis=1).astype(float))
     with np.errstate(over="ignore"):
-        scale = np.median(np.exp(axes[3:], out=axes[3:]), overwrite_input=True)
-        position = np.array([np.median(axis, overwrite_input=True) for axis in axes[:3]], float)
+        scale = np.exp(_middle_two(axes[3:].ravel())).mean()
+    position = np.array([_middle_two(axis).mean() for axis in axes[:3]], float)
     by_degree = tuple(np.sum(degrees, axis=0).tolist())
     return Summary(len(scene), by_degree, bounds, position, sum(opacities) / len(scene), float(scale))
+
+
+def _middle_two(values: Floats) -> Floats:
+    """Reorders them. `np.median` is ten times slower: NumPy vectorises a partition at one place only."""
+    half = len(values) // 2
+    values.partition(half)
+    return np.array([values[: len(values) - half].max(), values[half]])
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from studio.cameras.align.viewer import MATCH_SIDE
 from studio.cameras.model import Camera, Doubles, Pose
@@ -49,6 +48,8 @@ def probes(points: Doubles) -> Iterator[Camera]:
         yield _camera(centre, direction, 2.5 * radius, 0.3)
     for direction in faces:
         yield _camera(centre + radius * direction, -direction, radius, 0.2)
+    from scipy.spatial import KDTree  # slow to import, and few searches get this far
+
     tree = KDTree(core)
     for seed in _spread(core, 24):
         gaps, nearby = tree.query(seed, k=range(1, max(1, len(core) // 12) + 1))

@@ -1,13 +1,14 @@
 """Writes SPZ version 3, the newest that viewers from before Zstandard still open."""
 
 from collections.abc import Callable
+from functools import partial, reduce
 from typing import BinaryIO
 
 import numpy as np
 from isal import igzip
 
 from device.progress import Progress
-from studio.scene.chunks import map_chunks, slices
+from studio.scene.chunks import each_chunk, map_chunks
 from studio.scene.formats.decoding import Bytes
 from studio.scene.formats.spz import ANTIALIASED, COLOUR_SCALE, FLIP, HEADER, MAGIC, SH_FLIP, UP
 from studio.scene.limits import BadScene
@@ -19,22 +20,25 @@ _OTHERS = np.array([[1, 2, 3], [0, 2, 3], [0, 1, 3], [0, 1, 2]])
 def write(scene: Scene, file: BinaryIO, progress: Progress) -> tuple[str, ...]:
     """Returns notes on what the format could not hold, beyond its rounding."""
     bits = _fraction_bits(scene)
-    kept = scene.sh_rest.shape[2]
     streams: list[Callable[[Scene], Bytes]] = [
         lambda s: _fixed_point(s.positions * (FLIP * 2**bits)),
         lambda s: _bytes(s.opacities * 255),
         lambda s: _bytes((s.sh_dc * COLOUR_SCALE + 0.5) * 255),
         lambda s: _bytes((s.log_scales + 10) * 16),
         lambda s: _smallest_three(s.wxyz[:, [1, 2, 3, 0]] * np.array([*FLIP, 1], np.float32)),
-        lambda s: _bytes((s.sh_rest * (SH_FLIP[:kept] * 128) + 128).transpose(0, 2, 1)),
+        _harmonics,
     ]
+
+    def encoded(encode: Callable[[Scene], Bytes], part: slice) -> bytes:
+        with np.errstate(all="ignore"):
+            return encode(scene.take(part)).tobytes()
+
     with igzip.IGzipFile("", "wb", 3, file, mtime=0) as packed:
         flags = ANTIALIASED * scene.antialiased
         packed.write(HEADER.pack(MAGIC, 3, len(scene), scene.sh_degree, bits, flags, 0))
         for done, encode in enumerate(streams):
-            for part in slices(len(scene)):
-                with np.errstate(over="ignore"):
-                    packed.write(encode(scene.take(part)).tobytes())
+            for part, data in each_chunk(partial(encoded, encode), len(scene)):
+                packed.write(data)
                 progress("Writing", (done + part.stop / len(scene)) / len(streams))
     return _notes(scene)
 
@@ -60,9 +64,11 @@ def _fraction_bits(scene: Scene) -> int:
 def _notes(scene: Scene) -> tuple[str, ...]:
     def clipped(part: slice) -> int:
         s = scene.take(part)
-        largest = s.log_scales.max(axis=1)
-        colour = (abs(s.sh_dc) > 0.51 / COLOUR_SCALE).any(axis=1) | (abs(s.sh_rest) > 1.01).any(axis=(1, 2))
-        return int((colour | (largest < -10.1) | (largest > 6)).sum())
+        largest = reduce(np.maximum, s.log_scales.T)
+        outside = (largest < -10.1) | (largest > 6)
+        for values, most in ((s.sh_dc, 0.51 / COLOUR_SCALE), (s.sh_rest, 1.01)):
+            outside[np.flatnonzero(abs(values) > most) // max(values[0].size, 1)] = True
+        return int(outside.sum())
 
     notes = []
     if count := sum(map_chunks(clipped, len(scene))):
@@ -73,7 +79,16 @@ def _notes(scene: Scene) -> tuple[str, ...]:
 
 
 def _bytes(values: Floats) -> Bytes:
-    return np.clip(np.rint(values), 0, 255).astype(np.uint8)
+    """Writes over `values`."""
+    return np.clip(np.rint(values, out=values), 0, 255, out=values).astype(np.uint8)
+
+
+def _harmonics(scene: Scene) -> Bytes:
+    """By coefficient, then channel. A splat's numbers are one row throughout, which NumPy is quickest at."""
+    kept = scene.sh_rest.shape[2]
+    values = scene.sh_rest.reshape(len(scene), 3 * kept) * np.tile(SH_FLIP[:kept] * 128, 3)
+    values += 128
+    return _bytes(values).take(np.arange(3 * kept).reshape(3, kept).T.ravel(), axis=1)
 
 
 def _fixed_point(values: Floats) -> Bytes:

@@ -27,8 +27,8 @@ def pair(height, width):
 
 
 @pytest.mark.parametrize("size", [(1, 1), (4, 30), (41, 23), (130, 50)])
-def test_ssim_is_the_textbooks_across_strips(size, monkeypatch):
-    monkeypatch.setattr(metrics, "_STRIP_PIXELS", 1)
+def test_ssim_is_the_textbooks_across_tiles(size, monkeypatch):
+    monkeypatch.setattr(metrics, "_TILE", (40, 7))
     a, b = pair(*size)
     assert ssim(a, b) == pytest.approx(textbook_ssim(a, b).mean(), abs=1e-4)
     assert ssim(a, a) == pytest.approx(1)

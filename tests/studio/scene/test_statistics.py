@@ -8,11 +8,12 @@ from studio.scene.chunks import ROWS
 from tests.scenes import random_scene
 
 
-def test_summary():
-    scene = random_scene(ROWS + 100, 2)
+@pytest.mark.parametrize("plain", [ROWS, ROWS + 1])
+def test_summary(plain):
+    scene = random_scene(plain + 100, 2)
     scene.sh_rest[:70], scene.sh_rest[70:100, :, 3:] = 0, 0
     summary = statistics.summarise(scene)
-    assert summary.by_degree == (70, 30, ROWS, 0)
+    assert summary.by_degree == (70, 30, plain, 0)
     assert np.array_equal(
         [summary.bounds.low, summary.bounds.high], np.quantile(scene.positions, [0, 1], axis=0)
     )
