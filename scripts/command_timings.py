@@ -90,7 +90,7 @@ def commands(source: list[Path | None], names: list[str], out: Path) -> dict[str
 
 def time_commands(source: list[Path | None], names: list[str], out: Path, skip: list[str]) -> None:
     for action, words in commands(source, names, out).items():
-        if action.split()[0] in skip:
+        if action.startswith(tuple(skip)):
             continue
         command = [sys.executable, splatscope.__file__, *map(str, words)]
         pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
@@ -127,7 +127,7 @@ def time_api(source: list[Path | None], names: list[str], out: Path, skip: list[
     }
     with device:
         for action, step in steps.items():
-            if action.split()[0] not in skip:
+            if not action.startswith(tuple(skip)):
                 with timed(action, pid):
                     step()
         print(f"on {device.name}")
