@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from device.errors import UserError
+from device.errors import EXPECTED, UserError
 from studio.cameras.matching import match_photos
+from studio.cameras.model import Camera
 from studio.cameras.names import is_photo_name
-from studio.cameras.read import is_camera_file
+from studio.cameras.read import is_camera_file, read_camera_file
 from studio.files import relative_path
 from studio.project.discover import find_scene
 from studio.project.file import SUFFIX
@@ -46,7 +47,32 @@ def with_camera_file(project: Project, cameras: Path, images: Path | None = None
         kept = open_project(project.scene_path, cameras, project.images_path)
         if _has_photos(kept) and (_distorted(kept) == _distorted(project) or not _has_photos(fresh)):
             fresh = kept
+    same_photos = _has_photos(fresh) and fresh.images_path == project.images_path
+    if images is None and same_photos and _distorted(fresh) != _distorted(project):
+        note = (
+            f"{cameras.name} and the last cameras differ in lens distortion, so the photos in "
+            f"{fresh.images_path} may not be its own. If they are not, use File › Open photos."
+        )
+        fresh = _with_photos_of_its_lens(fresh, cameras) or replace(fresh, notes=(*fresh.notes, note))
     return with_dataset_of(project, fresh)
+
+
+def _with_photos_of_its_lens(project: Project, cameras: Path) -> Project | None:
+    """A dataset often has undistorted photos in a folder of their own, beside cameras that say so."""
+
+    def lenses(of: Sequence[Camera]) -> set[object]:
+        return {(c.fx, c.fy, c.cx, c.cy, c.width, c.height, c.distortion) for c in of}
+
+    for folder in sorted(filter(Path.is_dir, project.scene_path.parent.iterdir())):
+        with suppress(*EXPECTED):
+            other = read_camera_file(folder)
+            photos = other.photos.folder
+            if photos != project.images_path and lenses(other.cameras) == lenses(project.file_cameras):
+                found = open_project(project.scene_path, cameras, photos)
+                if _has_photos(found):
+                    note = f"The photos are now those in {photos}, which have these cameras' lens."
+                    return replace(found, notes=(*found.notes, note))
+    return None
 
 
 def with_photo_folder(project: Project, images: Path) -> Project:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 from device.interface import Timing
@@ -19,10 +18,24 @@ SMALLEST_HALF = 128
 
 def to_image(pixels: Pixels) -> QImage:
     """A copy of (h, w, 3) pixels in the format that Qt paints fastest. Safe on any thread."""
-    rows = np.ascontiguousarray(pixels)
-    height, width, _ = rows.shape
-    image = QImage(rows.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return image.convertToFormat(QImage.Format.Format_RGB32)
+    import cv2  # Qt would convert and scale on the pool of threads that painting waits for.
+
+    image = QImage(pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGB32)
+    cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, _bgra(image))
+    return image
+
+
+def _halved(image: QImage) -> QImage:
+    import cv2
+
+    half = QImage(image.size() / 2, image.format())
+    cv2.resize(_bgra(image), (half.width(), half.height()), _bgra(half))  # bilinear: the mean of four
+    return half
+
+
+def _bgra(image: QImage) -> Pixels:
+    """The image's own bytes."""
+    return np.frombuffer(image.bits(), np.uint8).reshape(image.height(), image.width(), 4)
 
 
 def view_key(camera: Camera) -> tuple[Any, ...]:
@@ -53,9 +66,7 @@ class Picture:
     def of(pixels: Pixels, camera: Camera, origin: str, **rest: Any) -> Picture:
         images = [to_image(pixels)]
         while min(images[-1].width(), images[-1].height()) >= SMALLEST_HALF * 2:
-            images.append(
-                images[-1].scaled(images[-1].size() / 2, mode=Qt.TransformationMode.SmoothTransformation)
-            )
+            images.append(_halved(images[-1]))
         return Picture(pixels, tuple(images), camera, origin, **rest)
 
 

@@ -38,6 +38,7 @@ class Walk:
         self.plugged = True
         self.mirrored = 0
         self._files = 0
+        self._size = window.window.size()
         self._dialogs = QTimer(window.window, interval=30)
         self._dialogs.timeout.connect(lambda: QTimer.singleShot(0, window.window, self._answer))
         self._dialogs.start()
@@ -140,6 +141,10 @@ class Walk:
         for job in window.workspace.jobs.running:
             if job.title:
                 job.cancel()
+        window.workspace.set_limits(None)
+        window.window.resize(self._size)
+        window.trigger("Reset the layout")
+        window.trigger("Side by side")
         window.workspace.local.retry()
         window.settle()
         window.bench.documents.leave = lambda then: then()

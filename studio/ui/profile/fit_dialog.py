@@ -78,7 +78,7 @@ class FitDialog(WorkDialog):
         )
         self._deadline.hide()
         self.plot.addItem(self.points)
-        self.plot.addItem(self._deadline, ignoreBounds=True)
+        self.plot.addItem(self._deadline)
         self.details = label(wrap=True)
         self.body.addLayout(forms)
         self.body.addWidget(self.plot, 1)
@@ -127,7 +127,7 @@ class FitDialog(WorkDialog):
         if candidate:
             self.details.setText(f"On {self._device_name}: {describe(candidate)}")
         else:
-            self.details.setText("" if candidates else _INVITATION)
+            self.details.setText("Click a point to pick it." if candidates else _INVITATION)
 
     def export(self, path: Path, deploy: bool = False) -> None:
         fitter, picked, budget, serial = self.fitter, self.picked, self._budget, self._serial
