@@ -51,15 +51,14 @@ def main() -> int:
                     faulthandler.dump_traceback_later(HANG_S, exit=True)
                     walk.step()
                 weights.append(walk.rest())
-                resident, objects = weights[-1]
-                print(
-                    f"{walk.taken.total():6} actions {resident / 1e6:7.1f} MB {objects:8} objects", flush=True
-                )
+                own, untrimmed, objects = weights[-1]
+                memory = f"{own / 1e6:7.1f} MB ({untrimmed / 1e6:.0f} before malloc_trim)"
+                print(f"{walk.taken.total():6} actions {memory} {objects:8} objects", flush=True)
         finally:
             window.close()
             rig.close()
             faulthandler.cancel_dump_traceback_later()
-    resident = [each for each, _ in weights]
+    resident = [each.own for each in weights]
     growth = statistics.median(resident[7:]) / statistics.median(resident[4:7]) - 1
     print(f"{dict(walk.taken)}; {walk.mirrored} mirror frames")
     print(f"{len(faults)} exceptions; memory grew by {growth:.1%}")

@@ -3,7 +3,7 @@
 import ctypes
 import gc
 import random
-from collections import Counter
+from collections import Counter, namedtuple
 
 import psutil
 from PySide6.QtCore import QObject, QPointF, Qt, QTimer
@@ -26,6 +26,15 @@ MODIFIERS = [PLAIN, PLAIN, PLAIN, Modifier.ShiftModifier, Modifier.ControlModifi
 NAMES = ["", "view_1", "<b>bold</b>", "a & b", "=1+1", "ünï/códe", "x" * 300]
 # The first ends the walk, and the second takes minutes on a software driver.
 LEFT_OUT = ("Quit", "Doctor")
+
+
+Weight = namedtuple("Weight", "own untrimmed objects")
+
+
+def _own_bytes():
+    """Resident, without the libraries' pages, which the system may drop and so hide growth."""
+    memory = psutil.Process().memory_info()
+    return memory.rss - memory.shared
 
 
 class Walk:
@@ -134,7 +143,7 @@ class Walk:
         self.random.choice(list(self.window.window.docks.values())).close()
 
     def rest(self):
-        """Go back to one state, let everything end, and give the process's bytes and count of objects."""
+        """Go back to one state, let everything end, and weigh the process."""
         window = self.window
         window.bench.profile.record.setChecked(False)
         window.bench.deployer.disconnect_phone()
@@ -152,9 +161,10 @@ class Walk:
         del window.bench.documents.leave
         wait(0.1)
         gc.collect()
+        untrimmed = _own_bytes()
         ctypes.CDLL(None).malloc_trim(0)  # Freed memory that glibc keeps varies by tens of megabytes.
         objects = len(gc.get_objects()) + len(window.window.findChildren(QObject))
-        return psutil.Process().memory_info().rss, objects + len(window.workspace.findChildren(QObject))
+        return Weight(_own_bytes(), untrimmed, objects + len(window.workspace.findChildren(QObject)))
 
     def _count_mirror(self, update, mirror):
         self.mirrored += mirror is not None
