@@ -50,11 +50,18 @@ def actions(
             bar.setValue(bar.maximum() * step // 60)
             wait(0.016)
 
-    def score_for_a_while() -> None:
+    def for_a_while(key: str, seconds: float) -> None:
+        until = time.monotonic() + seconds
+        wait_until(lambda: time.monotonic() > until or not workspace.jobs.is_running(key))
+        workspace.jobs.cancel(key)
+
+    def align() -> None:
+        window.trigger("Auto-align this view")
+        for_a_while("align", 60)
+
+    def score() -> None:
         bench.book.score("test", workspace.local)
-        until = time.monotonic() + 20
-        wait_until(lambda: time.monotonic() > until or not workspace.jobs.is_running("score"))
-        workspace.jobs.cancel("score")
+        for_a_while("score", 20)
 
     def shift_scene() -> None:
         project = workspace.project
@@ -69,15 +76,20 @@ def actions(
     if workspace.view and workspace.view.photo:
         yield "difference", lambda: window.trigger("Difference")
         yield "drag the render", lambda: (window.trigger("Drag the render"), wait(0), drag())
-        yield "auto-align a view", lambda: window.trigger("Auto-align this view")
-        yield "score (at most 20 s)", score_for_a_while
+        yield "align (at most 60 s)", align
+        yield "score (at most 20 s)", score
         yield "sort by PSNR", lambda: bench.views.list.sortByColumn(1, Qt.SortOrder.AscendingOrder)
         yield "undo", lambda: window.trigger("Undo")
     yield "save", lambda: bench.documents.save(path=out / "timed.splatscope")
     yield "export the render", lambda: bench.menus.files.save_render_to(out / "render.png")
+    yield "export the scene", lambda: bench.scene.export.export(out / "scene.ply")
+    if workspace.view:
+        yield "export the cameras", lambda: bench.scene.export.export_cameras(out / "exported.json")
     yield "open the Scene panel", lambda: window.trigger("Scene panel")
     yield "turn the scene", shift_scene
     yield "change the SH degree", lambda: workspace.change_settings("Degree", sh_degree=1)
+    yield "save again", bench.documents.save
+    yield "open the sample", lambda: window.open(SAMPLE.scene, patience=PATIENCE_S)
 
 
 def main() -> int:

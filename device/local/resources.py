@@ -1,5 +1,6 @@
 """Buffers and images, and moving bytes to and from them."""
 
+import io
 from collections.abc import Callable
 from contextlib import ExitStack
 
@@ -9,6 +10,7 @@ from device.local.context import Context, Place, Submission
 from device.plan import Format
 
 _STAGING_BYTES = 4 << 20  # each of two: the CPU fills one while the GPU empties the other
+_COPIED_BYTES = 1 << 20  # at a time: one copy of a large image would keep the GIL from the window
 _BUFFER_USES = ("TRANSFER_SRC", "TRANSFER_DST", "STORAGE_BUFFER", "INDIRECT_BUFFER", "INDEX_BUFFER")
 
 
@@ -67,9 +69,11 @@ class GpuBuffer:
                 submission.wait()
 
     def download(self) -> bytes:
-        if self.mapped:  # One copy of a large image would hold the GIL throughout, which `join` does not.
-            whole, step = self.mapped[: self.size], 4 * _STAGING_BYTES
-            return b"".join([bytes(whole[start : start + step]) for start in range(0, self.size, step)])
+        if self.mapped:
+            whole, copy = self.mapped[: self.size], io.BytesIO()
+            for start in range(0, self.size, _COPIED_BYTES):
+                copy.write(whole[start : start + _COPIED_BYTES])
+            return copy.getvalue()
         pieces = []
         with ExitStack() as owner:
             staging = self._staging(owner, min(self.size, 2 * _STAGING_BYTES))
