@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import ceil, floor, inf, log2
 
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from studio.measure.recording import ALLOCATED, BUFFER, COUNT, PART, TELEMETRY, Recording, Summary
@@ -14,6 +16,7 @@ from studio.ui import theme
 from studio.ui.profile.plot import TimePlot, short
 
 _BUCKETS = 320
+_TURN_MS = 15
 _FRAME_HOLD_S = 0.25
 _TELEMETRY_HOLD_S = 5.0
 _BUFFERS_SHOWN = 5
@@ -57,6 +60,12 @@ class Dashboard(QSplitter):
     memory = property(lambda self: self.plots[1])
     counts = property(lambda self: self.plots[2])
     telemetry = property(lambda self: self.plots[3])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """They are first painted in turn too."""
+        for turn, plot in enumerate(self._plots, 1):
+            plot.setUpdatesEnabled(False)
+            QTimer.singleShot(turn * _TURN_MS, plot, partial(plot.setUpdatesEnabled, True))
 
     def _add_plot(self) -> None:
         plot = TimePlot(_TARGETS[len(self._plots)])

@@ -12,7 +12,7 @@ from studio.measure.score_results import Scores
 from studio.ui.poses.aligner import Aligner
 from studio.ui.station import Station
 from studio.ui.views.scores import ScoreBook
-from studio.ui.views.table import NAME, PSNR, SSIM, THUMBNAIL, NameCell, ViewTable
+from studio.ui.views.table import NAME, PSNR, SSIM, THUMBNAIL, Cell, ViewTable
 from studio.ui.views.thumbnails import Thumbnails
 from studio.ui.widgets import Choice, Empty, button, label, row
 from studio.ui.workspace import Workspace
@@ -70,7 +70,7 @@ class ViewsPanel(QWidget):
         view = QTableView(showGrid=False, wordWrap=False)
         view.setTabKeyNavigation(False)
         view.setModel(self.table)
-        view.setItemDelegateForColumn(NAME, NameCell(self.table, thumbnails))
+        view.setItemDelegate(Cell(self.table, thumbnails))
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         view.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)

@@ -63,8 +63,6 @@ class ViewTable(QAbstractTableModel):
         )
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.TextAlignmentRole:
-            return Qt.AlignmentFlag.AlignCenter
         if role not in (Role.DisplayRole, Role.ToolTipRole):
             return None
         row = self.rows[index.row()]
@@ -126,8 +124,11 @@ class ViewTable(QAbstractTableModel):
             self.rebuild()
 
 
-class NameCell(QStyledItemDelegate):
-    """The thumbnail, with the name over the split beside it."""
+class Cell(QStyledItemDelegate):
+    """A score, or the thumbnail with the name over the split beside it.
+
+    Qt's own delegate would ask the model for seven roles of each cell, and wait for the GIL each time.
+    """
 
     def __init__(self, table: ViewTable, thumbnails: Thumbnails) -> None:
         super().__init__(table)
@@ -138,9 +139,17 @@ class NameCell(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
-        row, cell = self._table.rows[index.row()], option.rect
-        slot = QRect(cell.left() + 4, cell.top() + 2, THUMBNAIL.width(), THUMBNAIL.height())
         painter.save()
+        if index.column() == NAME:
+            self._paint_name(painter, option, self._table.rows[index.row()])
+        elif score := self._table.data(index):
+            painter.setPen(QColor(theme.TEXT))
+            painter.drawText(option.rect, Qt.AlignmentFlag.AlignCenter, score)
+        painter.restore()
+
+    def _paint_name(self, painter: QPainter, option: QStyleOptionViewItem, row: Row) -> None:
+        cell = option.rect
+        slot = QRect(cell.left() + 4, cell.top() + 2, THUMBNAIL.width(), THUMBNAIL.height())
         if (photo := photo_of(row)) and (image := self._thumbnails.get(photo)):
             placed = QRect(slot.topLeft(), image.size().scaled(THUMBNAIL, Qt.AspectRatioMode.KeepAspectRatio))
             placed.moveCenter(slot.center())
@@ -158,4 +167,3 @@ class NameCell(QStyledItemDelegate):
             fitting = option.fontMetrics.elidedText(text, cut, line.width())
             painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, fitting)
             line.translate(0, line.height() - 2)
-        painter.restore()
