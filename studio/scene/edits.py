@@ -163,4 +163,5 @@ def _rotation(degrees: Vector) -> Doubles:
 
 def _moved(camera: Camera, new_from_old: Similarity) -> Camera:
     """The near plane scales too, or a shrunken scene would vanish behind it."""
-    return replace(new_from_old.move(camera), near=camera.near * new_from_old.scale)
+    pose = new_from_old.move_pose(camera.world_from_camera)
+    return replace(camera, world_from_camera=pose, near=camera.near * new_from_old.scale)

@@ -33,7 +33,7 @@ class Fit:
 
 
 def check_fit(renderer: Renderer, cameras: Sequence[Camera], progress: Progress = silent) -> Fit:
-    """Draw three small views. The poses fit if most are where their photos are, however poor they look."""
+    """Draw up to three small views. The poses fit if most are where their photos are, however poor they look."""
     with_photos = sorted((camera for camera in cameras if camera.photo), key=lambda camera: camera.name)
     count = min(_VIEWS, len(with_photos))
     verdicts, wrong = [], []
@@ -48,6 +48,8 @@ def check_fit(renderer: Renderer, cameras: Sequence[Camera], progress: Progress 
             verdicts.append(verdict := judge(viewer.target(camera), camera, photo))
             if not (verdict.lined_up or in_place(photo.pixels, verdict.render, photo.mask)):
                 wrong.append(camera.name)
+            if 2 * max(len(wrong), len(verdicts) - len(wrong)) > count:
+                break  # the rest cannot change the answer
     if not verdicts:
         return Fit(None, None, "There are no photos to check the poses against.")
     psnr = fmean(verdict.psnr for verdict in verdicts)
