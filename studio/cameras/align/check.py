@@ -33,7 +33,7 @@ class Fit:
 
 
 def check_fit(renderer: Renderer, cameras: Sequence[Camera], progress: Progress = silent) -> Fit:
-    """Draw up to three small views. The poses fit if most are where their photos are, however poor they look."""
+    """Draw up to three small views. The poses fit if most are in place, however poor they look."""
     with_photos = sorted((camera for camera in cameras if camera.photo), key=lambda camera: camera.name)
     count = min(_VIEWS, len(with_photos))
     verdicts, wrong = [], []
