@@ -50,7 +50,7 @@ def main() -> None:
     instance = Instance()
     gpu = instance.choose("740")
     wanted = vk.VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR(pipelineExecutableInfo=True)
-    context = Context(gpu, features, [(_EXTENSION, wanted)])
+    context = Context(gpu, features, gpu.drawing_family, [(_EXTENSION, wanted)])
     pipelines = [dict(statistics(context, recipe)) for recipe in recipes]
     json.dump({"compiler": f"{gpu.name}, {gpu.driver}", "pipelines": pipelines}, sys.stdout)
 

@@ -12,7 +12,7 @@ from time import perf_counter
 from device.errors import DeviceError
 from device.limits import Feature
 from device.local.api import Handle, chain, create, failure, vk
-from device.local.instance import FLOAT16_EXTENSION, Gpu
+from device.local.instance import FLOAT16_EXTENSION, HOST_RESET_EXTENSION, Gpu
 
 _PORTABILITY = "VK_KHR_portability_subset"  # must be enabled wherever it is offered
 # Waking from a blocking wait costs a good part of a fast frame, so a GPU is polled for this long first.
@@ -39,20 +39,22 @@ _PREFERENCES = {
 
 
 class Context:
-    def __init__(self, gpu: Gpu, features: Feature, extra: Sequence[tuple[str, Handle]] = ()) -> None:
+    def __init__(
+        self, gpu: Gpu, features: Feature, family: int, extra: Sequence[tuple[str, Handle]] = ()
+    ) -> None:
         """`extra` holds further extensions, each with its structure of features."""
-        self.gpu, self.features = gpu, features
+        self.gpu, self.features, self.family = gpu, features, family
         self.lost = False
         self.allocated_bytes = self.peak_bytes = 0
         self._owned = ExitStack()
         enabled = dict(extra)
         if Feature.FLOAT16 in features:
             enabled[FLOAT16_EXTENSION] = vk.VkPhysicalDeviceShaderFloat16Int8Features(shaderFloat16=True)
+        if HOST_RESET_EXTENSION in gpu.extensions:
+            enabled[HOST_RESET_EXTENSION] = vk.VkPhysicalDeviceHostQueryResetFeatures(hostQueryReset=True)
         info = vk.VkDeviceCreateInfo(
             pNext=chain(list(enabled.values())),
-            pQueueCreateInfos=[
-                vk.VkDeviceQueueCreateInfo(queueFamilyIndex=gpu.queue_family, pQueuePriorities=[1.0])
-            ],
+            pQueueCreateInfos=[vk.VkDeviceQueueCreateInfo(queueFamilyIndex=family, pQueuePriorities=[1.0])],
             ppEnabledExtensionNames=[*enabled, *({_PORTABILITY} & gpu.extensions)],
             pEnabledFeatures=vk.VkPhysicalDeviceFeatures(
                 shaderStorageBufferArrayDynamicIndexing=Feature.BUFFER_ARRAYS in features
@@ -66,13 +68,13 @@ class Context:
         with ThreadPoolExecutor(1, initializer=lower) as starter:
             self.device = starter.submit(vk.vkCreateDevice, gpu.handle, info, None).result()
         self._owned.callback(vk.vkDestroyDevice, self.device, None)
-        self.queue = vk.vkGetDeviceQueue(self.device, gpu.queue_family, 0)
+        self.queue = vk.vkGetDeviceQueue(self.device, family, 0)
         self.pool = create(
             self._owned,
             self.device,
             "CommandPool",
             flags=vk.VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-            queueFamilyIndex=gpu.queue_family,
+            queueFamilyIndex=family,
         )
         edge = vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE
         self.sampler = create(

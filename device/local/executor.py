@@ -22,10 +22,13 @@ from device.plan import (
     MIRROR_WIDTH,
     ROUND,
     STATUS_WORDS,
+    SURFACE,
     WIDTH,
+    Draw,
     Plan,
 )
 from device.progress import Progress, silent
+from device.walk import flatten
 
 _STATUS = struct.Struct(f"<{STATUS_WORDS}I")
 _NO_STATUS = bytes(_STATUS.size)
@@ -66,9 +69,12 @@ class LocalDevice(Device):
         check_plan(plan)
         self._plan, self._sizes = None, ()
         self._forget_recordings()
-        if self._store and (self._store.context.lost or self._store.context.features != plan.limits.features):
+        steps = (step for passes in plan.lists.values() for step in flatten(passes))
+        draws = any(isinstance(step, Draw) and step.target != SURFACE for step in steps)
+        needs = plan.limits.features, self.gpu.drawing_family if draws else self.gpu.computing_family
+        if self._store and ((was := self._store.context).lost or (was.features, was.family) != needs):
             self._close_store()
-        store = self._store = self._store or Store(Context(self.gpu, plan.limits.features))
+        store = self._store = self._store or Store(Context(self.gpu, *needs))
         self.variables = {
             ROUND.name: 0,
             **dict.fromkeys(_SIZES, 1),

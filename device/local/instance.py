@@ -10,6 +10,7 @@ from device.local.api import INSTALL_REMEDY, NO_DRIVER, Handle, chain, text, vk
 
 GPU_VARIABLE = "SPLATSCOPE_GPU"
 FLOAT16_EXTENSION = "VK_KHR_shader_float16_int8"
+HOST_RESET_EXTENSION = "VK_EXT_host_query_reset"
 _PORTABILITY = "VK_KHR_portability_enumeration"  # without it, the loader hides MoltenVK
 _KINDS = {
     2: "discrete",
@@ -30,7 +31,9 @@ class Gpu:
     limits: Limits
     timestamp_bits: int
     tick_ns: float
-    queue_family: int = field(repr=False)
+    drawing_family: int = field(repr=False)
+    computing_family: int = field(repr=False)
+    """The queue family for plans that never draw. One without graphics starts a submission sooner."""
     extensions: frozenset[str] = field(repr=False)
     handle: Handle = field(repr=False, compare=False)
 
@@ -118,6 +121,12 @@ def _describe(handle: Handle) -> Gpu | None:
     family = next((i for i, each in enumerate(families) if each.queueFlags & both == both), None)
     if family is None or version < vk.VK_MAKE_VERSION(1, 1, 0):
         return None
+    bits = families[family].timestampValidBits
+    computing = (
+        i
+        for i, each in enumerate(families)
+        if each.queueFlags & both == vk.VK_QUEUE_COMPUTE_BIT and each.timestampValidBits == bits
+    )
     extensions = frozenset(
         text(e.extensionName) for e in vk.vkEnumerateDeviceExtensionProperties(handle, None)
     )
@@ -146,9 +155,10 @@ def _describe(handle: Handle) -> Gpu | None:
             subgroup_size=0 if 0 < sizes.minSubgroupSize < subgroups.subgroupSize else subgroups.subgroupSize,
             features=_features(handle, extensions, subgroups),
         ),
-        timestamp_bits=families[family].timestampValidBits,
+        timestamp_bits=bits,
         tick_ns=limits.timestampPeriod,
-        queue_family=family,
+        drawing_family=family,
+        computing_family=next(computing, family),
         extensions=extensions,
         handle=handle,
     )

@@ -44,6 +44,8 @@ class Recording:
 
     def play(self) -> float:
         """Returns the `perf_counter` time of the last fence."""
+        if self.stopwatch:
+            self.stopwatch.rewind()
         for submission, sort in self._submissions:
             submission.submit()
             done = submission.wait()

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from device.local.api import Handle, create, failure, vk
 from device.local.barriers import BOTTOM, TOP, record_barrier
 from device.local.context import Context
+from device.local.instance import HOST_RESET_EXTENSION
 
 
 def stage_times(names: Sequence[str], ticks: Sequence[int], bits: int, tick_ns: float) -> dict[str, float]:
@@ -27,10 +28,20 @@ class Stopwatch:
         self._ticks = vk.ffi.new("uint64_t[]", capacity)
         self._flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
         self._names: list[str] = []
+        # Resetting in the command buffer wakes another engine, which costs a fast frame several percent.
+        self._reset_on_host = None
+        if HOST_RESET_EXTENSION in context.gpu.extensions:
+            address = vk.lib.vkGetDeviceProcAddr(context.device, b"vkResetQueryPoolEXT")
+            self._reset_on_host = vk.ffi.cast("PFN_vkResetQueryPoolEXT", address)
+
+    def rewind(self) -> None:
+        """Call it before each submission of what was recorded."""
+        if self._reset_on_host:
+            self._reset_on_host(self._context.device, self._pool, 0, self._capacity)
 
     def record_start(self, commands: Handle, name: str) -> None:
         """End the running stage once all earlier work is done, and start this one."""
-        if not self._names:
+        if not self._names and not self._reset_on_host:
             vk.vkCmdResetQueryPool(commands, self._pool, 0, self._capacity)
         if self._names[-1:] != [name]:
             vk.vkCmdWriteTimestamp(commands, BOTTOM.stages, self._pool, len(self._names))
