@@ -1,9 +1,11 @@
 """Keeps large packed scenes in the user's cache folder, so that a file is packed only the first time."""
 
 import hashlib
+import mmap
 import os
 import threading
 from contextlib import suppress
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +36,7 @@ def packed_scene(
     key = repr((VERSION, scene.source, min(sh_degree, scene.sh_degree))).encode()
     name = hashlib.sha256(key + b"".join(array.tobytes() for array in sample.arrays)).hexdigest()
     path = cache_folder() / f"{name}.packed"
-    with suppress(OSError, ValueError, EOFError):
+    with suppress(OSError, ValueError):
         return _load(path)
     packed = pack_scene(scene, sh_degree, full_precision, progress)
     if packed.nbytes < MOST_BYTES // 2:
@@ -43,9 +45,19 @@ def packed_scene(
 
 
 def _load(path: Path) -> PackedScene:
+    """Mapped, which is safe because an entry is only ever replaced or removed."""
     with path.open("rb") as file:
-        degrees, places, core = (np.load(file) for _ in range(3))
-        groups = tuple(Group(int(degree), *(np.load(file) for _ in range(3))) for degree in degrees)
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def next_array() -> np.ndarray:
+        np.lib.format.read_magic(mapped)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(mapped)
+        array = np.frombuffer(mapped, dtype, prod(shape), mapped.tell())
+        mapped.seek(array.nbytes, os.SEEK_CUR)
+        return array.reshape(shape)
+
+    degrees, places, core = (next_array() for _ in range(3))
+    groups = tuple(Group(int(degree), *(next_array() for _ in range(3))) for degree in degrees)
     os.utime(path)
     return PackedScene(groups, places, core)
 
@@ -60,7 +72,8 @@ def _store(path: Path, packed: PackedScene) -> None:
         for other in sorted(path.parent.iterdir(), key=lambda other: -other.stat().st_mtime):
             room -= other.stat().st_size
             if room < 0:
-                other.unlink()
+                with suppress(PermissionError):  # Windows keeps an entry that is mapped
+                    other.unlink()
         with atomic_write(path) as file:
             for array in arrays:
                 np.save(file, array)
