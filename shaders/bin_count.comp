@@ -10,16 +10,17 @@ layout(local_size_x = 256) in;
 layout(std430, binding = 6) restrict writeonly buffer Counts { uint counts[]; };
 layout(std430, binding = 12) restrict writeonly buffer Shares { uint shares[]; };
 
-const uint AT_ONCE = 4u;  // splats that a thread loads together
+const uint AT_ONCE = 2u;  // splats that a thread loads together
 const uint FAIR_SHARE = 4096u;  // pairs that are not worth a second workgroup
 
-shared uint steps[BAND_BINS];
+// Corners where the count rises, and where it drops: NVIDIA adds one faster than any other number.
+shared uint steps[BAND_BINS], drops[BAND_BINS];
 shared uint group_total;
 
 void main() {
     if (!choose_band(FOLDED_GROUP)) return;
     uint thread = gl_LocalInvocationID.x, height = rows.y - rows.x;
-    [[unroll]] for (uint i = 0u; i < BAND_BINS / GROUP; i++) steps[i * GROUP + thread] = 0u;
+    [[unroll]] for (uint i = 0u; i < BAND_BINS / GROUP; i++) steps[i * GROUP + thread] = drops[i * GROUP + thread] = 0u;
     if (thread == 0u) group_total = 0u;
     barrier();
 
@@ -32,8 +33,8 @@ void main() {
             uint top = (reach.y - rows.x) * grid.x + reach.x, bottom = top + reach.w * grid.x;
             bvec2 ends_inside = lessThan(reach.xy + reach.zw, uvec2(grid.x, rows.y));
             atomicAdd(steps[top], 1u);
-            if (ends_inside.x) atomicAdd(steps[top + reach.z], 0xffffffffu);
-            if (ends_inside.y) atomicAdd(steps[bottom], 0xffffffffu);
+            if (ends_inside.x) atomicAdd(drops[top + reach.z], 1u);
+            if (ends_inside.y) atomicAdd(drops[bottom], 1u);
             if (all(ends_inside)) atomicAdd(steps[bottom + reach.z], 1u);
         }
     }
@@ -41,7 +42,8 @@ void main() {
 
     if (thread < height) {
         uint sum = 0u;
-        for (uint bin = thread * grid.x; bin < (thread + 1u) * grid.x; bin++) steps[bin] = sum += steps[bin];
+        for (uint bin = thread * grid.x; bin < (thread + 1u) * grid.x; bin++)
+            steps[bin] = sum += steps[bin] - drops[bin];
     }
     barrier();
     if (thread < grid.x) {

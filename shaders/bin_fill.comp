@@ -19,10 +19,9 @@ const uint BATCH = EACH * THREADS;
 
 shared uint next_places[BAND_BINS];
 // A bin's holders are those in both of two sets, one for each half of its number: a set for every bin
-// would leave room for few workgroups. Steps use the two tables in turn, and clear the other.
+// would leave room for few workgroups. A word holds 32 threads of a set.
 const uint WORDS = THREADS / 32u;
-const uint TABLE = 64u * WORDS;
-shared uint holders[2u * TABLE];
+shared uint holders[WORDS][64];
 shared uint first_pairs[BATCH];
 
 // A pair's entry, and its bin's number in the band.
@@ -37,28 +36,31 @@ uvec2 make_pair(uint pair, uint first_splat) {
     return uvec2(make_entry(splat.y, unpack_bounds(splat.x, format), bin), (bin.y - rows.x) * grid.x + bin.x);
 }
 
-uint table = 0u;
+void clear_holders() {
+    uint word = gl_LocalInvocationID.x / 32u, set = gl_LocalInvocationID.x % 32u;
+    holders[word][set] = holders[word][32u + set] = 0u;
+}
 
 void add_entry(bool present, uint entry, uint bin) {
     uint thread = gl_LocalInvocationID.x, own_word = thread / 32u, bit = 1u << (thread % 32u);
-    uvec2 sets = table + uvec2(bin % 32u, 32u + (bin ^ bin / 32u) % 32u) * WORDS;
+    uvec2 sets = uvec2(bin % 32u, 32u + (bin ^ bin / 32u) % 32u);
     if (present) {
-        atomicOr(holders[sets.x + own_word], bit);
-        atomicOr(holders[sets.y + own_word], bit);
+        atomicOr(holders[own_word][sets.x], bit);
+        atomicOr(holders[own_word][sets.y], bit);
     }
-    table ^= TABLE;
-    holders[table + thread] = holders[table + THREADS + thread] = 0u;
     barrier();
     uint place = next_places[bin], later = 0u;
     [[unroll]] for (uint word = 0u; word < WORDS; word++) {
-        uint set = holders[sets.x + word] & holders[sets.y + word];
+        uint set = holders[word][sets.x] & holders[word][sets.y];
         uint before = word < own_word ? 0xffffffffu : word == own_word ? bit - 1u : 0u;
         place += uint(bitCount(set & before));
         later |= set & ~(word == own_word ? before | bit : before);
     }
     barrier();
+    clear_holders();
     if (present && later == 0u) next_places[bin] = place + 1u;
     if (present && place < entry_capacity) entries[place] = entry;
+    barrier();
 }
 
 void fill() {
@@ -97,8 +99,8 @@ void fill() {
 }
 
 void main() {
-    if (FOLDED_GROUP >= state.shares || !frame_is_whole() || round_index >= rounds_needed()) return;
-    holders[gl_LocalInvocationID.x] = holders[THREADS + gl_LocalInvocationID.x] = 0u;
+    if (FOLDED_GROUP >= state.shares || !lists_fit() || round_index >= rounds_needed()) return;
+    clear_holders();
     for (uint index = FOLDED_GROUP; index < state.shares; index += gl_NumWorkGroups.x * gl_NumWorkGroups.y) {
         uint share = shares[index];
         choose_band(share >> 8);

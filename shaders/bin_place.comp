@@ -1,6 +1,5 @@
 #version 450
 // Gives each bin's list its place, and turns the blocks' counts into the places where they start in it.
-// Writes the jobs, long ones first so that they start first, and the bins that finishing must join.
 // A workgroup takes 8 bins, and 32 threads share the blocks of each.
 #extension GL_EXT_control_flow_attributes : require
 #include "bins.glsl"
@@ -8,8 +7,7 @@
 layout(local_size_x = 256) in;
 
 layout(std430, binding = 6) restrict buffer Counts { uint counts[]; };
-layout(std430, binding = 8) restrict writeonly buffer Jobs { Job jobs[]; };
-layout(std430, binding = 9) restrict writeonly buffer SplitBins { uvec4 split_bins[]; };
+layout(std430, binding = 9) restrict writeonly buffer Lists { uvec2 lists[]; };  // first entry, and length
 
 const uint BINS_AT_ONCE = 8u;
 const uint SHARES = GROUP / BINS_AT_ONCE;
@@ -18,26 +16,9 @@ const uint SHARE_LENGTH = 16u;  // so there are at most 512 blocks
 shared uint share_sums[GROUP];
 shared uint list_starts[BINS_AT_ONCE];
 
-void add_jobs(uint bin, uint first, uint size, uint bins) {
-    uint parts = divide_up(size, job_length());
-    if (parts <= 1u) {
-        // Classes are half an octave wide, and the mean length starts the sixth.
-        float octaves = log2(float(size + 1u) / float(state.pairs / bins + 1u));
-        uint job_class = uint(clamp(5.0 - 2.0 * octaves, 0.0, 7.0));
-        uint job = atomicAdd(state.jobs[job_class / 4u][job_class % 4u], 1u);
-        jobs[job_class * job_count + job] = Job(bin, first, first + size, NO_PARTIAL);
-        return;
-    }
-    uint job = atomicAdd(state.jobs[0].x, parts), partial = atomicAdd(state.partials, parts);
-    split_bins[atomicAdd(state.split_bins, 1u)] = uvec4(bin, partial, parts, 0u);
-    uint each = divide_up(size, parts);
-    for (uint i = 0u; i < parts; i++)
-        jobs[job + i] = Job(bin, first + i * each, first + min((i + 1u) * each, size), partial + i);
-}
-
 void main() {
     uint bins = bin_grid().x * bin_grid().y, thread = gl_LocalInvocationID.x;
-    if (FOLDED_GROUP * BINS_AT_ONCE >= bins || !frame_is_whole()) return;
+    if (FOLDED_GROUP * BINS_AT_ONCE >= bins || !lists_fit()) return;
     uint column = thread % BINS_AT_ONCE, share = thread / BINS_AT_ONCE;
     uint bin = FOLDED_GROUP * BINS_AT_ONCE + column;
     uint blocks = bin < bins ? block_count : 0u;
@@ -67,5 +48,5 @@ void main() {
         if (block < blocks) counts[block * bins + bin] = place;
         place += held[i];
     }
-    if (has_total) add_jobs(bin, list_starts[column], size, bins);
+    if (has_total) lists[bin] = uvec2(list_starts[column], size);
 }

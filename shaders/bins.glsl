@@ -1,9 +1,7 @@
 // What the binning, blending and finishing shaders share.
 //
-// Each bin gets a list of the splats that reach it, nearest first, in the `entries` buffer. A job is
-// a stretch of one list for a bin's tiles to blend. A very long list is split into several jobs, whose
-// partial images are joined afterwards, so that no bin holds up the frame. When the lists do not fit
-// the largest binding, they are filled and blended in rounds, a window of them at a time.
+// Each bin gets a list of the splats that reach it, nearest first, in the `entries` buffer. When the
+// lists do not fit the largest binding, they are filled and blended in rounds, a window of them at a time.
 #ifndef BINS_GLSL
 #define BINS_GLSL
 #include "cells.glsl"
@@ -17,21 +15,13 @@ layout(push_constant) uniform Push {
     uint round_count;
     uint round_index;
     uint block_count;      // blocks of consecutive sorted splats, each binned by its own workgroups
-    uint job_count;        // in each class: the bins, and room for the extra jobs of split lists
     uint unsplit_length;
+    uint partial_capacity;
+    uint group_limit;      // along one axis of a dispatch
 };
 
-const uint NO_PARTIAL = 0xffffffffu;
-
-struct Job {
-    uint bin;
-    uint first;
-    uint end;
-    uint partial;
-};
-
-// Splitting at this length needs at most PARTIALS images: each holds more than half of it.
-uint least_job_length() { return state.pairs / (PARTIALS / 2u) + 1u; }
+// No job of jobs.glsl is longer than job_length().
+uint least_job_length() { return state.pairs / (MANY_CORES ? 128u : 64u) + 1u; }
 uint job_length() { return min(max(least_job_length(), unsplit_length), entry_limit / 2u); }
 
 // A job belongs to the round in whose window it starts, so a window leaves room for one more job.
@@ -42,11 +32,10 @@ uint rounds_needed() {
     return state.pairs <= entry_limit ? 1u : (state.pairs - 1u) / window_length() + 1u;
 }
 
-bool frame_is_whole() {
+bool lists_fit() {
     return state.visible <= capacity && min(state.pairs, entry_limit) <= entry_capacity && rounds_needed() <= round_count;
 }
 
 uvec2 bin_origin(uint bin) { return uvec2(bin % bin_grid().x, bin / bin_grid().x) * BIN; }
-ivec2 partial_origin(uint partial) { return ivec2(partial % 32u, partial / 32u) * int(BIN); }
 
 #endif

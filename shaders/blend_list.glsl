@@ -2,7 +2,7 @@
 // and hands out their splats in batches.
 #ifndef BLEND_LIST_GLSL
 #define BLEND_LIST_GLSL
-#include "bins.glsl"
+#include "jobs.glsl"
 #include "paged.glsl"
 #include "votes.glsl"
 
@@ -15,7 +15,13 @@ PAGED(2, readonly, uvec4, shapes, 16);
 PAGED(3, readonly, uvec2, paints, 8);
 #endif
 layout(std430, binding = 7) restrict readonly buffer Entries { uvec4 entries[]; };
-layout(std430, binding = 8) restrict readonly buffer Jobs { Job jobs[]; };
+
+struct Job {
+    uint bin;
+    uint first;
+    uint end;
+    uint partial;
+};
 
 const uint PICKS = 8u;  // entries that a thread looks at together
 const uint QUEUE = THREADS * (PICKS + 1u);
@@ -28,14 +34,10 @@ uvec2 tile_test;
 
 // False for a spare workgroup, or a job of another round.
 bool find_job(out Job job) {
-    uint index = gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y, passed = 0u, place = index;
-    uvec4 counts[2] = uvec4[2](state.jobs[0], state.jobs[1]);
-    [[unroll]] for (uint i = 0u; i < 8u; i++) {
-        place = index >= passed ? i * job_count + index - passed : place;
-        passed += counts[i / 4u][i % 4u];
-    }
-    if (index >= passed) return false;
-    job = jobs[place];
+    uint index = gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y;
+    if (gl_WorkGroupID.z > 0u && index >= job_count) return false;
+    uvec4 found = jobs[index];
+    job = Job(found.x, found.y, found.z, found.w);
     if (round_count == 1u) return true;
     uint window = job.first == job.end ? 0u : job.first / window_length();
     job.first -= window * window_length();

@@ -3,33 +3,29 @@
 #ifndef PREFIX_GLSL
 #define PREFIX_GLSL
 
-#ifndef PREFIX_TYPE
-#define PREFIX_TYPE uint
-#endif
-
 const uint THREADS = gl_WorkGroupSize.x;
 const uint PREFIX_ROW = THREADS > 64u ? 16u : THREADS > 4u ? 8u : 4u;
 const uint PREFIX_ROWS = THREADS / PREFIX_ROW;
 
-shared PREFIX_TYPE prefix_values[THREADS + PREFIX_ROWS];  // a gap after each row spreads the banks
-shared PREFIX_TYPE prefix_rows[PREFIX_ROWS];
+shared uint prefix_values[THREADS + PREFIX_ROWS];  // a gap after each row spreads the banks
+shared uint prefix_rows[PREFIX_ROWS];
 
-PREFIX_TYPE sum_before(PREFIX_TYPE value, out PREFIX_TYPE total) {
+uint sum_before(uint value, out uint total) {
     uint thread = gl_LocalInvocationID.x, row = thread / PREFIX_ROW;
     prefix_values[thread + row] = value;
     barrier();
     if (thread < PREFIX_ROWS) {
-        PREFIX_TYPE sum = PREFIX_TYPE(0u);
+        uint sum = 0u;
         [[unroll]] for (uint i = 0u; i < 16u; i++) {
             if (i >= PREFIX_ROW) break;
-            PREFIX_TYPE next = prefix_values[(PREFIX_ROW + 1u) * thread + i];
+            uint next = prefix_values[(PREFIX_ROW + 1u) * thread + i];
             prefix_values[(PREFIX_ROW + 1u) * thread + i] = sum;
             sum += next;
         }
         prefix_rows[thread] = sum;
     }
     barrier();
-    PREFIX_TYPE earlier_rows = total = PREFIX_TYPE(0u);
+    uint earlier_rows = total = 0u;
     [[unroll]] for (uint i = 0u; i < 16u; i++) {
         if (i >= PREFIX_ROWS) break;
         earlier_rows = i == row ? total : earlier_rows;

@@ -2,100 +2,95 @@
 // Moves each block of sort items to its place by one digit, keeping their order within a value.
 // Reads the histograms and sums. The last pass replaces the spent key with the splat's bounds.
 //
-// A team ranks its items with one shared word for each digit value: the high half counts, and the low
-// half says who holds that value in this step. There is no subgroup operation, because sorts that rank
-// by ballot are reported to corrupt keys on Adreno. The block is put in order in shared memory before
-// it is written, so that neighbours write to neighbours.
+// A team ranks its items with one shared word for each digit value. A thread adds one to the count at
+// its top, and its own bit below, so what a step added to the word says who holds that value. There is
+// no subgroup operation, because sorts that rank by ballot are reported to corrupt keys on Adreno.
+// The block is put in order in shared memory before it is written, so that neighbours write to neighbours.
 #extension GL_EXT_control_flow_attributes : require
-#define PREFIX_TYPE uvec2
 #include "sort.glsl"
-#include "prefix.glsl"
 
 PAGED(4, readonly, uint, bounds, 4);
 layout(std430, binding = 7) restrict readonly buffer Histograms { uint histograms[]; };
 layout(std430, binding = 8) restrict readonly buffer Sums { uint sums[]; };
 PAGED(9, writeonly, uvec2, moved, 8);
 
-shared uint words[TEAMS * GROUP];  // first the teams' tallies, then the block's keys and slots in order
-shared uint offsets[GROUP];        // from an item's place in the block to its place in the whole
+const uint COUNT_SHIFT = 24u;
 
-// How many items have the digit `value`: in all blocks, and in those before this one.
-uvec2 count_others(uint block, uint value) {
-    uint total = 0u, earlier = 0u, rows = divide_up(block_count(), 256u);
-    for (uint first = 0u; first < rows; first += 4u) {
-        [[unroll]] for (uint i = 0u; i < 4u; i++) {
-            uint count = first + i < rows ? sums[(sum_of_256(0u) + first + i) * GROUP + value] : 0u;
-            total += count;
-            earlier += first + i < block / 256u ? count : 0u;
-        }
-    }
-    uint sixteens = block / 16u % 16u, ones = block % 16u;
-    for (uint first = 1u; first <= max(sixteens, ones); first += 5u) {
+// First the teams' tallies; then the block's slots or keys in order, and each value's offset from there
+// to the whole. One word more would leave room for two workgroups, not three, on an NVIDIA core.
+shared uint words[TEAMS * GROUP];
+
+// Where the block's first item with the digit `value` goes. Rows are read in bunches, also past the
+// last that counts, because waiting for them one by one is slower.
+uint first_place(uint block, uint value) {
+    uint place = 0u, clan = block >> clan_shift, last_clan = (block_count() - 1u) >> clan_shift;
+    for (uint first = 0u; first <= last_clan; first += 5u) {
         [[unroll]] for (uint i = 0u; i < 5u; i++) {
-            earlier += first + i <= sixteens ? sums[(sum_of_16(block) - first - i) * GROUP + value] : 0u;
-            earlier += first + i <= ones ? histograms[(block - first - i) * GROUP + value] : 0u;
+            uint row = first + i, back = row < clan ? 0u : 1u;  // only earlier clans' equal values go first
+            uint count = sums[(first_clan_row + row) * GROUP + value - back];
+            place += row <= last_clan && value >= back ? count : 0u;
         }
     }
-    return uvec2(total, earlier);
+    uint families = (block & bits_below(clan_shift)) / FAMILY, siblings = block % FAMILY, in_family = 0u;
+    uvec2 from = uvec2(first_family_row + block / FAMILY - families, block - siblings) * GROUP + value;
+    for (uint first = 0u; first < max(families, siblings); first += 5u) {
+        [[unroll]] for (uint i = 0u; i < 5u; i++) {
+            uint row = first + i, family = sums[from.x + row * GROUP], sibling = histograms[from.y + row * GROUP];
+            place += row < families ? family : 0u;
+            in_family += row < siblings ? sibling : 0u;
+        }
+    }
+    return place + (in_family & 0xffffu);
 }
 
 void main() {
     uint block = FOLDED_GROUP, thread = gl_LocalInvocationID.x;
     if (block >= block_count()) return;
-    if (SORT_PASS == 0u) {
-        uint kept = 0u;
-        [[unroll]] for (uint run = 0u; run < STEPS; run++) kept |= spans[min(block * STEPS + run, cluster_count - 1u)].y;
-        if (kept == 0u) return;
-    }
+    uint last = histograms[block * GROUP + GROUP - 1u], size = (last >> 16) + (last & 0xffffu);
+    if (sort_pass == 0u && size == 0u) return;
     uvec2 own[STEPS];
     load_block(block, own);
     [[unroll]] for (uint team = 0u; team < TEAMS; team++) words[team * GROUP + thread] = 0u;
-    uvec2 others = count_others(block, thread);
+    uint start = histograms[block * GROUP + thread] >> 16, offset = first_place(block, thread) - start;
     barrier();
 
-    uint tallies = thread / TEAM * GROUP, bit = 1u << (thread % TEAM);
+    uint tallies = thread / TEAM * GROUP, bit = 1u << (thread % TEAM), before = 0u, places[STEPS];
     [[unroll]] for (uint step = 0u; step < STEPS; step++) {
-        bool present = own[step].x != NO_KEY;
         uint word = tallies + digit_of(own[step].x);
-        if (present) atomicAdd(words[word], 0x10000u + bit);
+        if (own[step].x != NO_KEY) atomicAdd(words[word], 1u << COUNT_SHIFT | bit);
         barrier();
-        uint tally = words[word];
+        places[step] = (before >> COUNT_SHIFT) + uint(bitCount((words[word] - before) & (bit - 1u)));
+        if (step + 1u < STEPS) before = words[tallies + digit_of(own[step + 1u].x)];
         barrier();
-        if (present && (tally & (bit - 1u)) == 0u) atomicAdd(words[word], -(tally & 0xffffu));
-        // The rank within the team rides in the key's spare byte.
-        if (present) own[step].x |= ((tally >> 16) - uint(bitCount(tally & (0x10000u - bit)))) << 24;
     }
-    barrier();
 
-    uint count = 0u;
-    [[unroll]] for (uint team = 0u; team < TEAMS; team++) count += words[team * GROUP + thread] >> 16;
-    uvec2 totals, starts = sum_before(uvec2(count, others.x), totals);
-    offsets[thread] = starts.y + others.y - starts.x;
     [[unroll]] for (uint team = 0u; team < TEAMS; team++) {
         uint tally = words[team * GROUP + thread];
-        words[team * GROUP + thread] = starts.x;
-        starts.x += tally >> 16;
+        words[team * GROUP + thread] = start;
+        start += tally >> COUNT_SHIFT;
+    }
+    barrier();
+    [[unroll]] for (uint step = 0u; step < STEPS; step++) {
+        places[step] += words[tallies + digit_of(own[step].x)];
+        if (own[step].x == NO_KEY) places[step] = BLOCK + GROUP + thread;  // never read
     }
     barrier();
 
-    uint places[STEPS];
-    [[unroll]] for (uint step = 0u; step < STEPS; step++)
-        places[step] = words[tallies + digit_of(own[step].x)] + (own[step].x >> 24);
+    [[unroll]] for (uint step = 0u; step < STEPS; step++) words[places[step]] = own[step].y;
+    words[BLOCK + thread] = offset;
     barrier();
+    uint found[STEPS];
     [[unroll]] for (uint step = 0u; step < STEPS; step++) {
-        if (own[step].x != NO_KEY) {
-            words[places[step]] = own[step].x & 0xffffffu;
-            words[BLOCK + places[step]] = own[step].y;
-        }
+        own[step].y = words[min(step * GROUP + thread, size - 1u)];
+        found[step] = 0u;
+        if (sort_pass == 2u) { LOAD(found[step], bounds, 4, own[step].y) }
     }
     barrier();
-
+    [[unroll]] for (uint step = 0u; step < STEPS; step++) words[places[step]] = own[step].x;
+    barrier();
     [[unroll]] for (uint step = 0u; step < STEPS; step++) {
-        uint index = step * GROUP + thread;
-        own[step] = uvec2(words[index], words[BLOCK + index]);
-        places[step] = offsets[digit_of(own[step].x)] + index;
-        if (SORT_PASS == 2u && index < totals.x) { LOAD(own[step].x, bounds, 4, own[step].y) }
+        uint index = step * GROUP + thread, key = words[index], place = words[BLOCK + digit_of(key)] + index;
+        uvec2 item = uvec2(sort_pass == 2u ? found[step] : key, own[step].y);
+        if (index < size) { STORE(moved, 8, place, item) }
     }
-    [[unroll]] for (uint step = 0u; step < STEPS; step++)
-        if (step * GROUP + thread < totals.x) { STORE(moved, 8, places[step], own[step]) }
 }

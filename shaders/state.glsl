@@ -12,11 +12,8 @@ layout(std430, binding = 1) restrict STATE_ACCESS buffer State {
     uint pairs_wrapped;  // not 0 when they outgrew 32 bits
     uint pairs_placed;
     uint shares;         // of the filling of bins
-    uint partials;
-    uint split_bins;
     uint scanned;        // list entries that tiles looked at, in units of 16
     uint blended;        // (splat, tile) pairs that were blended
-    uvec4 jobs[2];       // in each of 8 classes of length, longest first
 } state;
 
 // The splats to sort and draw: none when they did not all fit, since that frame is never shown.

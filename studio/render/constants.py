@@ -50,10 +50,9 @@ class Constants:
     """Whether entries spend two more bits to tell a cell's top half from its bottom."""
     fitted_curve: bool
     """Whether a polynomial stands for the exponential and the default cut-off."""
-    partials: int
-    """How many partial images the parts of split lists can use."""
+    many_cores: bool
+    """Whether the GPU needs so many tiles at once that long lists are split sooner."""
     sh_degree: int = 0
-    sort_pass: int = 0
 
     def words(self) -> tuple[int, ...]:
         return tuple(float_word(v) if isinstance(v, float) else int(v) for v in astuple(self))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import log2
 
 from device.formula import Formula, Var, greatest, least
-from device.limits import Feature, Limits
+from device.limits import ONEPLUS_12R, Feature, Limits
 from device.plan import Buffer, ComputePipeline
 from studio.render.constants import Constants, Shade
 from studio.render.settings import Settings, Variant
@@ -126,8 +126,8 @@ class Context:
             rows=width * height // (2 * threads),
             half_cells=height == 8 and slot_bits <= 22,
             fitted_curve=plain_alpha and not self.exact,
-            # Splitting lists keeps many cores busy, and a phone has few of them and little memory.
-            partials=256 if self.variant == "subgroup" else 128,
+            # Vulkan does not count cores. Phones and software drivers are known by their small bindings.
+            many_cores=self.limits.binding_bytes > ONEPLUS_12R.binding_bytes,
         )
 
     def pipeline(self, name: str, source: str, *defines: str, **constants: int) -> ComputePipeline:

@@ -8,7 +8,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from device.formula import Formula
-from device.plan import Barrier, Blob, Buffer, Dispatch, Fill, Pass, Stage, Variable
+from device.plan import Barrier, Blob, Buffer, Dispatch, Pass, Stage, Variable
+from studio.render.clearing import zeroed_parts
 from studio.render.context import CAPACITY, STATE, Context
 from studio.render.parts import FRAME_BINDING, Parts, float_word, folded, storage
 from studio.scene.pack import CLUSTER, Group
@@ -41,7 +42,7 @@ def projection_parts(context: Context, list_name: str) -> Parts:
         storage(5, context.page_names(ITEMS, 8)),
         storage(6, SPANS),
     )
-    buffers = [Buffer(STATE, 80), Buffer(SPANS, 8 * context.packed.cluster_count)]
+    buffers = [Buffer(SPANS, 8 * context.packed.cluster_count)]
     for name, element_bytes in ((SHAPES, 16), (PAINTS, 8), (BOUNDS, 4), (ITEMS, 8)):
         buffers += context.pages(name, element_bytes)
     defines = ["FULL"] if context.settings.full_precision else []
@@ -65,10 +66,11 @@ def projection_parts(context: Context, list_name: str) -> Parts:
             passes.append(Dispatch(pipelines[-1].name, outputs + inputs, groups, push))
             first_cluster += chunk.clusters
     initial = min(max(context.splat_count // 2, 1 << 18), context.capacity_limit)
-    return Parts(
+    start = Parts(lists={list_name: (Stage("project"),)}) + zeroed_parts(context, list_name, STATE, 28)
+    return start + Parts(
         buffers=tuple(buffers),
         pipelines=tuple(pipelines),
-        lists={list_name: (Stage("project"), Fill(STATE), Barrier(), *passes)},
+        lists={list_name: (Barrier(), *passes)},
         variables=(Variable(CAPACITY.name, initial, context.capacity_limit),),
     )
 

@@ -46,6 +46,10 @@ def fog(count, opacity_logit):
     return replace(scene, log_scales=np.full((count, 3), 1.5, np.float32), opacity_logits=logits)
 
 
+def partial_images(device):
+    return np.frombuffer(device.read("jobs"), np.uint32)[4]
+
+
 def random_camera(seed, width=70, height=45):
     rng = np.random.default_rng(seed)
     eye = rng.normal(size=3) * rng.choice([0.5, 3])
@@ -124,8 +128,25 @@ def test_a_long_list_is_split_and_joined(device, monkeypatch):
     whole = Renderer(device, scene).render(camera)
     monkeypatch.setattr(tiles, "_UNSPLIT_LENGTH", 500)
     split = Renderer(device, scene).render(camera)
-    assert np.frombuffer(device.read("split bins"), np.uint32)[2] > 1
+    assert partial_images(device) > 4
     assert np.abs(split.pixels.astype(int) - whole.pixels).max() <= 1
+
+
+@pytest.mark.parametrize("binding_bytes", [1 << 27, 1 << 30], ids=["few cores", "many cores"])
+def test_a_scene_seen_from_afar_is_split_finely(device, monkeypatch, binding_bytes):
+    """The parts outgrow the first partial images, and several threads join each pixel's."""
+    monkeypatch.setattr(device, "limits", replace(device.limits, binding_bytes=binding_bytes))
+    scene, near = specks(100_000), front_camera(1024, 576)
+    scene = replace(scene, opacity_logits=scene.opacity_logits - 1)
+    far = replace(near, fx=60.0, fy=60.0, cx=480.0, cy=288.0)
+    renderer = Renderer(device, scene)
+    renderer.time(near)
+    assert partial_images(device) == 0
+    first_capacity, pixels = device.variables["partial images"], renderer.render(far).pixels
+    assert partial_images(device) > first_capacity
+    around = np.s_[256:320, 448:512]
+    assert psnr(pixels[around], render_reference(scene, far)[around]) >= 48
+    assert np.array_equal(renderer.render(far).pixels, pixels)
 
 
 def test_small_bindings_and_few_groups_give_the_same_pixels(device):
