@@ -66,7 +66,7 @@ void main() {
     uvec4 shape;
     uvec2 packed_paint;
     uint blended = 0u, open = ALL_LINES, size = take_batch(shape, packed_paint);
-    while (size > 0u) {
+    for (uint batch = 1u; size > 0u; batch++) {
         Footprint f = unpack_footprint(shape);
         vec4 paint = unpack_paint(packed_paint);
         uint measured = packed_paint.x;
@@ -75,11 +75,11 @@ void main() {
         float strongest = paint.w - nearest_approach(f, offset + open_box.xy, offset + open_box.zw);
         bool counts = thread < size && strongest >= LOG2_CUTOFF;
         uint count, rank = votes_before(counts, count);
-        if (counts) stage(rank, f, offset, paint, strongest);
+        if (counts) stage(batch, rank, f, offset, paint);
         end_staging(count);
         size = take_batch(shape, packed_paint);
         tile_barrier();
-        blend_staged(count);
+        blend_staged(batch, count);
         blended += count;
 
         uint was_open = open;

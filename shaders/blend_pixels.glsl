@@ -27,16 +27,22 @@ const float ROOT_POWER_SCALE = FITTED_CURVE ? 0.34383039 : 1.0;
 const float POWER_OFFSET = FITTED_CURVE ? 1.0 : 0.0;
 const float ALPHA_UNIT = FITTED_CURVE ? 0.21494 * MAX_ALPHA : MAX_ALPHA;
 
-real2 alpha_of(real2 power, real peak) {
-    if (FITTED_CURVE) {
+// The curve rounds off the step at the cut-off. Across most splats that evens out, but one that is both
+// wide and faint lies near the step for many tiles. A batch that has one takes the true exponential.
+const float WIDE_FALLOFF = 1.0 / 32.0;
+const float FAINT_LOG2_OPACITY = -5.6;
+
+real2 alpha_of(real2 power, real peak, bool fitted) {
+    if (fitted) {
         real2 t = clamp(power, real(0.0), real(1.0));
         real2 s = fma(t, t, real2(0.22066));
         s = fma(s, s, real2(0.77676));
         return t * fma(s, s, real2(-0.50093));
     }
     if (SHADING == SHADE_ELLIPSOIDS) return step(real2(max(peak - real(2.0), real(-3.0))), power);
-    real2 counts = real2(greaterThanEqual(power, real2(LOG2_CUTOFF - LOG2_MAX_ALPHA)));
-    return clamp(exp2(power) * counts, real(0.0), real(1.0));
+    real2 counts = real2(greaterThanEqual(power, real2((LOG2_CUTOFF - LOG2_MAX_ALPHA) * POWER_SCALE + POWER_OFFSET)));
+    if (FITTED_CURVE) power = fma(power, real2(1.0 / POWER_SCALE), real2(-POWER_OFFSET / POWER_SCALE));
+    return clamp(exp2(power) * counts, real(0.0), real(1.0)) * real(MAX_ALPHA / ALPHA_UNIT);
 }
 
 // At a pixel p from the tile's middle, u = dot(u.xy, p) + u.z and v = v.x * p.y + v.y. The splat's
@@ -48,7 +54,7 @@ struct Staged {
 };
 
 const uint UNROLL = ROWS <= 4u ? 2u : 1u;
-const uint STAGED = THREADS + UNROLL;
+const uint STAGED = THREADS;
 
 #ifdef HALF
 shared uvec4 staged_first[STAGED];
@@ -91,12 +97,11 @@ const uint WEIGHT_FINENESS = 64u;
 uint weight_of(uint index) { return (staged_weights[index] + WEIGHT_FINENESS / 2u) / WEIGHT_FINENESS; }
 #endif
 
-// `offset` leads from the splat's centre to the tile's middle, and `strongest` is its log2(alpha) in the tile.
-void stage(uint index, Footprint f, vec2 offset, vec4 paint, float strongest) {
-    // The fitted curve rounds off the cut-off's step. Across a small splat that evens out, but a huge
-    // one may lie just above the step on the whole screen, so it is lifted by what the curve lacks there.
-    float lack = max(-6.76 - strongest, 0.0);
-    if (FITTED_CURVE && f.falloff.x + f.falloff.y < 1.0 / 32.0) paint.w += 0.25 * lack * lack;
+shared uint unfitted_batch;  // the number of the last batch that the curve does not suit
+
+// `offset` leads from the splat's centre to the tile's middle.
+void stage(uint batch, uint index, Footprint f, vec2 offset, vec4 paint) {
+    if (FITTED_CURVE && f.falloff.x + f.falloff.y < WIDE_FALLOFF && paint.w < FAINT_LOG2_OPACITY) unfitted_batch = batch;
     vec2 falloff = f.falloff * ROOT_POWER_SCALE;
     vec3 u = falloff.x * vec3(1.0, -f.shear, offset.x - f.shear * offset.y);
     float peak = (paint.w - LOG2_MAX_ALPHA) * POWER_SCALE + POWER_OFFSET;
@@ -105,7 +110,7 @@ void stage(uint index, Footprint f, vec2 offset, vec4 paint, float strongest) {
 
 // Pads the batch with clear splats, for the unrolled loop.
 void end_staging(uint count) {
-    if (thread_index() < UNROLL - 1u) put(count + thread_index(), vec4(0.0, 0.0, 0.0, -64.0), vec2(0.0), vec3(0.0));
+    if (thread_index() < count % UNROLL) put(count, vec4(0.0, 0.0, 0.0, -64.0), vec2(0.0), vec3(0.0));
 #ifdef WEIGHTS
     staged_weights[thread_index()] = 0u;
 #endif
@@ -123,6 +128,7 @@ real2 red[MOST_ROWS], green[MOST_ROWS], blue[MOST_ROWS];
 
 // Only `inside` columns and rows are on the screen. The others start opaque, so they hold nothing open.
 void start_pixels(vec2 first, ivec2 inside) {
+    if (thread_index() == 0u) unfitted_batch = 0u;
     xs = real2(first.x + vec2(0.0, 1.0));
     EACH_ROW(row, 2u) ys[row / 2u] = real2(first.y + float(row) + vec2(0.0, 1.0));
     EACH_ROW(row, 1u) {
@@ -131,7 +137,7 @@ void start_pixels(vec2 first, ivec2 inside) {
     }
 }
 
-void blend(uint index) {
+void blend(uint index, bool fitted) {
     Staged s = get(index);
     real2 total = real2(0.0);
     EACH_ROW(first_row, 2u) {
@@ -141,7 +147,7 @@ void blend(uint index) {
             uint row = first_row + i;
             real2 u = fma(s.u.xx, xs, real2(row_u[i]));
             real2 power = fma(-u, u, real2(row_peak[i]));
-            real2 weight = alpha_of(power, s.u.w) * clear[row];
+            real2 weight = alpha_of(power, s.u.w, fitted) * clear[row];
             clear[row] = fma(weight, real2(-ALPHA_UNIT), clear[row]);
             total += weight;
             if (SHADING == SHADE_ELLIPSOIDS) weight *= exp2(real(0.6) * (power - s.u.w));
@@ -156,18 +162,27 @@ void blend(uint index) {
 #endif
 }
 
-void blend_staged(uint count) {
-    if (count == 0u) return;
-    EACH_ROW(row, 1u) batch_red[row] = batch_green[row] = batch_blue[row] = real2(0.0);
-#if defined(HALF) && defined(SUBGROUP)
-    // A loop copies its half floats at every turn, which costs a tenth of the blending on NVIDIA.
+void blend_all(uint count) {
+#ifdef SUBGROUP
+    // On NVIDIA a loop copies its half floats at every turn, which costs a tenth of the blending.
+    // Lavapipe ends a shader's loops after 65,535 turns in all.
     [[unroll]] for (uint done = 0u; done < THREADS; done += UNROLL) {
         if (done >= count) break;
 #else
     for (uint done = 0u; done < count; done += UNROLL) {
 #endif
-        blend(done);
-        if (UNROLL == 2u) blend(done + 1u);
+        blend(done, FITTED_CURVE);
+        if (UNROLL == 2u) blend(done + 1u, FITTED_CURVE);
+    }
+}
+
+void blend_staged(uint batch, uint count) {
+    if (count == 0u) return;
+    EACH_ROW(row, 1u) batch_red[row] = batch_green[row] = batch_blue[row] = real2(0.0);
+    if (FITTED_CURVE && unfitted_batch == batch) {
+        for (uint done = 0u; done < count; done++) blend(done, false);
+    } else {
+        blend_all(count);
     }
     EACH_ROW(row, 1u) {
         red[row] += batch_red[row];

@@ -86,7 +86,7 @@ def test_settings_mean_what_they_mean_to_the_reference(device, settings, floor):
     assert against_reference(device, mixed_degrees(800), front_camera(), **settings) >= floor
 
 
-@pytest.mark.parametrize(("count", "logit"), [(1500, -4), (30, -3)])
+@pytest.mark.parametrize(("count", "logit"), [(1500, -4), (30, -3), (100, -4.9), (300, -5.1)])
 def test_layers_of_faint_screen_filling_splats_all_count(device, count, logit):
     assert against_reference(device, fog(count, logit), front_camera()) >= 48
 
