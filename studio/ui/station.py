@@ -187,6 +187,7 @@ class Station(QObject):
         if self._own_job or self.problem or load is None:
             return
         if self._loaded != load:
+            self._loaded = None  # so that the worker lets go of the old scene last, and frees it
             work = partial(self._worker.prepare, load)
             self._start(self.loading, work, partial(self._on_loaded, load))
         elif camera and self._due:

@@ -131,6 +131,7 @@ class Workspace(QObject):
             if job.key in PROJECT_JOBS:
                 job.cancel()
         self.undo.clear()
+        old = [self.world]
         self.project = self._world_of = project
         self.world, self._instead, self.lines = world, None, {}
         self.view = _first_view(project)
@@ -140,6 +141,8 @@ class Workspace(QObject):
             self._reload()
             for signal in (self.opened, self.project_changed, self.scene_changed, self.camera_changed):
                 signal.emit()
+            # Unmapping a large file takes a tenth of a second, on the thread that is the last to let go.
+            self.jobs.start("", lambda progress: old.clear(), quiet=True)
 
     def edit(self, text: str, project: Project, merge: str | None = None) -> None:
         """One step that can be undone. Steps in a row with the same `merge` are undone together."""

@@ -4,6 +4,7 @@ import gc
 import platform
 import subprocess
 import sys
+import threading
 import weakref
 from dataclasses import replace
 
@@ -45,6 +46,15 @@ def test_a_step_is_not_merged_into_one_that_was_saved(workspace):
     workspace.edit("Drag", replace(saved), "one drag")
     workspace.undo.undo()
     assert workspace.project is saved
+
+
+def test_a_closed_scene_is_freed_off_the_ui_thread(window):
+    freed_on = []
+    weakref.finalize(window.workspace.scene, lambda: freed_on.append(threading.current_thread()))
+    window.trigger("Scene panel")
+    window.settle()
+    window.open(window.workspace.project.scene_path)
+    assert len(freed_on) == 1 and freed_on[0] is not threading.current_thread()
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators are left as they are")

@@ -123,9 +123,7 @@ class HistogramSection(Section):
         if name in _OF_SCENE:
             self._meaning = _MEANINGS[name]
             work = partial(_OF_SCENE[name], scene)
-            self._workspace.jobs.start(
-                name, work, self._show, ended=self._on_ended, key="histogram", quiet=True
-            )
+            self._inspection.measure(name, work, self._show, ended=self._on_ended, key="histogram")
         else:
             cameras = project.cameras or (camera,)
             views = f"all {len(cameras):,} views" if len(cameras) > 1 else "the view"

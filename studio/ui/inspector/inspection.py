@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from device.progress import Progress
 from studio.scene.edits import SceneEdits
 from studio.scene.model import Scene
 from studio.scene.statistics import Summary, highlighted, summarise
+from studio.ui.jobs import T
 from studio.ui.workspace import Workspace
 
 
@@ -32,6 +35,7 @@ class Inspection(QObject):
         self.summary: Summary | None = None
         self.visible = False
         self._highlighting = False
+        self._thread = ThreadPoolExecutor(1, "inspection")
         workspace.scene_changed.connect(self._follow)
 
     @property
@@ -43,6 +47,12 @@ class Inspection(QObject):
         project = self.workspace.project
         if project and edits != project.edits:
             self.workspace.edit(title, replace(project, edits=edits), merge)
+
+    def measure(
+        self, title: str, work: Callable[[Progress], T], done: Callable[[T], object], **options: Any
+    ) -> None:
+        """One pass over the scene at a time: each has every core, and two would starve the UI thread."""
+        self.workspace.jobs.start(title, work, done, quiet=True, on=self._thread, **options)
 
     def set_visible(self, visible: bool) -> None:
         self.visible = visible
@@ -88,10 +98,10 @@ class Inspection(QObject):
         self.end_highlight()
         self.scene, self.summary = scene, None
         self.workspace.jobs.cancel("summary")
-        self.scene_changed.emit()
-        if scene is not None:
-            work = partial(summarise, scene)
-            self.workspace.jobs.start("Measuring splats", work, self._on_summary, key="summary", quiet=True)
+        with self.workspace.jobs.held():
+            if scene is not None:
+                self.measure("Measuring splats", partial(summarise, scene), self._on_summary, key="summary")
+            self.scene_changed.emit()
 
     def _on_summary(self, summary: Summary) -> None:
         self.summary = summary
