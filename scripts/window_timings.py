@@ -6,6 +6,7 @@ python -m scripts.window_timings --photos 2000       the sample, with that many 
 
 Exits with 1 if the window takes over 2 s to show, or an action blocks it for over 100 ms.
 "busy" is the UI thread's own CPU time in one block, which other programs on the machine do not lengthen.
+"stolen" is the share of the action's time that a virtual machine's host took its cores away.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 from PySide6.QtCore import QPointF, Qt
 
 from scripts.many_photos import write_many_photos
@@ -31,7 +33,8 @@ PATIENCE_S = 3600
 
 
 def row(action: str, seconds: float, block: float, busy: float) -> float:
-    print(f"{action:24}{seconds:14.2f}{block:20.0f}{busy:10.0f}", flush=True)
+    stolen = getattr(psutil.cpu_times_percent(), "steal", 0)  # since the last call
+    print(f"{action:24}{seconds:14.2f}{block:20.0f}{busy:10.0f}{stolen:11.0f}", flush=True)
     return block
 
 
@@ -109,7 +112,7 @@ def main() -> int:
         shown, cpu, built, block, busy = map(float, said.split())
         shown -= started
         print(f"The window shows after {shown:.2f} s ({cpu:.2f} s of CPU)")
-        print(f"{'action':24}{'until done, s':>14}{'longest block, ms':>20}{'busy, ms':>10}")
+        print(f"{'action':24}{'until done, s':>14}{'longest block, ms':>20}{'busy, ms':>10}{'stolen, %':>11}")
         blocks = [row("start, with the panels", built - started, block, busy)]
         source = (arguments.scene, arguments.cameras, arguments.images)
         if arguments.photos:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -19,6 +18,7 @@ from studio.project.file import SUFFIX, save_project
 from studio.project.model import Project
 from studio.project.open import open_project
 from studio.ui import opening, widgets
+from studio.ui.jobs import threads
 from studio.ui.preferences import SAMPLE, Preferences, Source
 from studio.ui.workspace import Notice, Workspace
 from studio.ui.world import World
@@ -37,7 +37,7 @@ class Documents(QObject):
         self.path: Path | None = None
         self._workspace, self._preferences, self._window = workspace, preferences, window
         self._saved: Project | None = None
-        self._disk = ThreadPoolExecutor(1, "project")  # One thread, so that writes keep their order.
+        self._disk = threads("project")  # One thread, so that writes keep their order.
         self._autosave = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
         self._autosave.timeout.connect(self._keep)
         workspace.project_changed.connect(self._on_edit)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -19,6 +21,16 @@ from device.progress import Progress
 T = TypeVar("T")
 
 HOLD_MS, LONGEST_HOLD_S = 20, 0.25
+
+
+def threads(name: str, count: int = 1) -> ThreadPoolExecutor:
+    """They give way to the UI thread, and so do those that they start, such as a software driver's."""
+    return ThreadPoolExecutor(count, name, _give_way)
+
+
+def _give_way() -> None:
+    if sys.platform == "linux":  # Elsewhere this would be the whole process's priority.
+        os.nice(5)
 
 
 @dataclass(eq=False)
@@ -83,7 +95,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self.running: list[Job] = []
         self._closed = False
-        self._pool = ThreadPoolExecutor(4, "background")
+        self._pool = threads("background", 4)
         self._free = threading.Event()
         self._free.set()
         self._held = QTimer(self, singleShot=True, interval=HOLD_MS)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from device.errors import UserError
 from device.interface import Device
 from device.progress import Progress
 from studio.cameras.model import Camera
-from studio.ui.jobs import Job, Jobs, Lane, T
+from studio.ui.jobs import Job, Jobs, Lane, T, threads
 from studio.ui.pictures import Measurement, Picture
 from studio.ui.worker import Load, Worker
 
@@ -60,7 +59,7 @@ class Station(QObject):
         """What `run` works on."""
         self._jobs = jobs
         self._worker = worker
-        self._thread = ThreadPoolExecutor(1, place)
+        self._thread = threads(place)
         self._lane = Lane(self._thread)
         self._shown: Load | None = None
         self._loaded: Load | None = None

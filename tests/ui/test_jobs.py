@@ -1,3 +1,5 @@
+import os
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -95,3 +97,11 @@ def test_a_held_job_does_not_hang_a_ui_thread_that_waits_for_it(jobs):
     with jobs.held():
         jobs.start("", lambda _: began.set())
     assert began.wait(30)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a niceness for each thread")
+def test_work_gives_way_to_the_ui_thread(jobs):
+    before, seen = os.nice(0), []
+    jobs.start("", lambda _: os.nice(0), seen.append)
+    wait_until(lambda: seen)
+    assert os.nice(0) == before and seen == [min(before + 5, 19)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from pathlib import Path
 
 from device.android.adb import Server
@@ -17,6 +17,7 @@ from studio.render.settings import Settings
 from studio.ui.devices.deployer import Deployer
 from studio.ui.devices.phones import THIS_COMPUTER, Phones
 from studio.ui.documents import Documents
+from studio.ui.jobs import threads
 from studio.ui.preferences import Source
 from studio.ui.workspace import Workspace
 
@@ -33,7 +34,7 @@ class DialogHost:
             phones,
             deployer,
         )
-        self._threads: dict[str, ThreadPoolExecutor] = {}
+        self._threads: dict[str, Executor] = {}
 
     def project(self) -> Project | None:
         return self._workspace.project
@@ -58,7 +59,7 @@ class DialogHost:
             with PhoneDevice(Server(address).phone(device), progress=progress) as phone:
                 job(phone)
 
-        thread = self._threads.setdefault(device, ThreadPoolExecutor(1, "another phone"))
+        thread = self._threads.setdefault(device, threads("another phone"))
         self._workspace.jobs.start("", on_another_phone, None, refuse, quiet=True, on=thread)
 
     def apply_settings(self, settings: Settings) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +15,7 @@ from device.progress import Progress
 from studio.scene.edits import SceneEdits
 from studio.scene.model import Scene
 from studio.scene.statistics import Summary, highlighted, summarise
-from studio.ui.jobs import T
+from studio.ui.jobs import T, threads
 from studio.ui.workspace import Workspace
 
 
@@ -35,7 +34,7 @@ class Inspection(QObject):
         self.summary: Summary | None = None
         self.visible = False
         self._highlighting = False
-        self._thread = ThreadPoolExecutor(1, "inspection")
+        self._thread = threads("inspection")
         workspace.scene_changed.connect(self._follow)
 
     @property

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from concurrent.futures import ThreadPoolExecutor
 
 from PySide6.QtCore import QObject, Signal
 
 from device.progress import Progress
+from studio.ui.jobs import threads
 from studio.ui.pictures import Picture
 from studio.ui.workspace import Workspace
 
@@ -25,7 +25,7 @@ class ViewPhoto(QObject):
         self.whole = False
         """The picture has the size that scores are taken at."""
         self._workspace = workspace
-        self._thread = ThreadPoolExecutor(1, "photo")
+        self._thread = threads("photo")
         self._key: Hashable = None
         self._side: int | None = None
         workspace.opened.connect(self._forget)
