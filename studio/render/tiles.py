@@ -110,6 +110,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
         Repeat(_ROUNDS, one_round),
         Dispatch(finish.name, finishing, folded(512, limits), once),
     )
+    usual_pairs = max(context.splat_count * 3 // 2, 1 << 19)
     return Parts(
         buffers=(
             Buffer(_COUNTS, blocks * bins * 4),
@@ -127,7 +128,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
         pipelines=(count, place, cut, fill, blend, finish),
         lists={list_name: passes},
         variables=(
-            Variable(_ENTRY_CAPACITY.name, min(max(context.splat_count, 1 << 19), entry_limit), entry_limit),
+            Variable(_ENTRY_CAPACITY.name, min(usual_pairs, entry_limit), entry_limit),
             Variable(_ROUNDS.name, 1, _MOST_ROUNDS),
             Variable(_PARTIAL_CAPACITY.name, _FIRST_PARTIALS, _MOST_PARTIALS),
         ),
