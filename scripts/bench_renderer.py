@@ -1,10 +1,11 @@
 """Times the renderer on the benchmark's rows, and checks what the timed plans draw.
 
-    SPLATSCOPE_DATA=DIR python -m scripts.bench_renderer [--numpy] [--fox] [--building BUILDING.ply ...]
+    SPLATSCOPE_DATA=DIR python -m scripts.bench_renderer [--numpy] [--peers] [--fox] [--building PLY ...]
 
 Each row is timed with the device's own limits and with the phone's. "worst dB" is the lowest of the row's
 views against full precision, and --numpy also holds that view to the NumPy renderer. A stage's floor is
-its bytes over --bandwidth. It exits 1 if a picture is below 48 dB.
+its bytes over --bandwidth. --peers also times an installed gsplat and its HiGS, as `bench --peer` does.
+It exits 1 if a picture is below 48 dB.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from studio.cameras.model import Camera
 from studio.cameras.read import read_cameras
 from studio.measure.bench import bench, mean_by_name
 from studio.measure.metrics import psnr
+from studio.measure.peers import bench_peers
 from studio.render.reference import render_reference
 from studio.render.renderer import Renderer
 from studio.render.settings import Settings
@@ -67,6 +69,7 @@ def main() -> int:
     parser.add_argument("--fox", action="store_true")
     parser.add_argument("--building", type=Path, nargs="*", default=[])
     parser.add_argument("--numpy", action="store_true")
+    parser.add_argument("--peers", action="store_true")
     parser.add_argument("--bandwidth", type=float, default=3000, help="GB/s; an H100's by default")
     options = parser.parse_args()
     worst_views = []
@@ -79,6 +82,9 @@ def main() -> int:
             for label, limits in ((name, None), (f"{name}, phone's limits", ONEPLUS_12R)):
                 renderer = Renderer(device, scene, limits=limits)
                 report(label, renderer, cameras, options.bandwidth)
+                if options.peers and not limits:
+                    for peer, figures in bench_peers(renderer, cameras).items():
+                        print(f"  {peer}: {figures}", flush=True)
                 pictures = [renderer.render(camera).pixels for camera in cameras]
                 scores = list(map(psnr, pictures, expected))
                 worst = int(np.argmin(scores))
