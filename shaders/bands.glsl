@@ -17,12 +17,12 @@ uvec3 format;
 uint row_shift = 0u, row_phase = 0u;  // filling may take only every 2nd, 4th, 8th or 16th row of the band
 
 // The nearest splats reach many bins, and so do the farthest, which are the sky. So blocks grow in
-// length over the first quarter of them, and shrink over the last sixteenth. The slope is never far
+// length over the first eighth of them, and shrink over the last sixteenth. The slope is never far
 // below an eighth, so rounding cannot make the result fall.
 uint block_start(uint index) {
     uint count = drawn_splats(capacity);
-    float t = float(index) / float(block_count), early = max(0.25 - t, 0.0), late = max(t - 0.9375, 0.0);
-    float share = (t - 1.9 * (0.0625 - early * early) - 7.0 * late * late) / 0.85390625;
+    float t = float(index) / float(block_count), early = max(0.125 - t, 0.0), late = max(t - 0.9375, 0.0);
+    float share = (t - 3.8 * (0.015625 - early * early) - 7.0 * late * late) / 0.91328125;
     return index == block_count ? count : uint(max(share, 0.0) * float(count));
 }
 

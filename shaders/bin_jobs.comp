@@ -10,7 +10,6 @@ layout(local_size_x = 256) in;
 layout(std430, binding = 9) restrict readonly buffer Lists { uvec2 lists[]; };
 
 const uint CLASSES = 32u;
-const uint BUSY_BINS = MANY_CORES ? 96u : 32u;  // so many equal lists keep the GPU busy
 const uint SHORTEST_PART = 512u;
 const float SHARE_UNIT = 1073741824.0;
 
@@ -24,7 +23,7 @@ uint part_length(uint bins) {
     if (SHADING >= MEASURE_DEPTH) return job_length();
     float crowding = float(squared_shares) / SHARE_UNIT * float(min(BUSY_BINS, bins / 4u));
     uint shortest = max(state.pairs / (MOST_PARTIALS / 2u) + 1u, SHORTEST_PART);
-    return min(max(uint(float(job_length()) / max(crowding, 1.0)), shortest), job_length());
+    return min(max(uint(float(job_length()) / pow(max(crowding, 1.0), 1.5)), shortest), job_length());
 }
 
 // Classes are a quarter of an octave wide, and the mean length starts the eleventh.

@@ -11,7 +11,9 @@ layout(std430, binding = 9) restrict writeonly buffer Lists { uvec2 lists[]; }; 
 
 const uint BINS_AT_ONCE = 8u;
 const uint SHARES = GROUP / BINS_AT_ONCE;
-const uint SHARE_LENGTH = 16u;  // so there are at most 512 blocks
+const uint SHARE_LENGTH = MOST_BLOCKS / SHARES;
+// The array has a fixed length, so that every index is a constant and it stays in registers.
+#define EACH_HELD(i) [[unroll]] for (uint i = 0u; i < 32u; i++) if (i < SHARE_LENGTH)
 
 shared uint share_sums[GROUP];
 shared uint list_starts[BINS_AT_ONCE];
@@ -23,12 +25,12 @@ void main() {
     uint bin = FOLDED_GROUP * BINS_AT_ONCE + column;
     uint blocks = bin < bins ? block_count : 0u;
 
-    uint held[SHARE_LENGTH], sum = 0u;
-    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
+    uint held[32], sum = 0u;
+    EACH_HELD(i) {
         uint block = share * SHARE_LENGTH + i;
         held[i] = counts[min(block, block_count - 1u) * bins + min(bin, bins - 1u)];
     }
-    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
+    EACH_HELD(i) {
         held[i] *= uint(share * SHARE_LENGTH + i < blocks);
         sum += held[i];
     }
@@ -43,7 +45,7 @@ void main() {
     barrier();
 
     place += list_starts[column];
-    [[unroll]] for (uint i = 0u; i < SHARE_LENGTH; i++) {
+    EACH_HELD(i) {
         uint block = share * SHARE_LENGTH + i;
         if (block < blocks) counts[block * bins + bin] = place;
         place += held[i];

@@ -21,7 +21,7 @@ layout(push_constant) uniform Push {
 };
 
 // No job of jobs.glsl is longer than job_length().
-uint least_job_length() { return state.pairs / (MANY_CORES ? 128u : 64u) + 1u; }
+uint least_job_length() { return state.pairs / 64u + 1u; }
 uint job_length() { return min(max(least_job_length(), unsplit_length), entry_limit / 2u); }
 
 // A job belongs to the round in whose window it starts, so a window leaves room for one more job.

@@ -10,9 +10,11 @@
 // Not readonly, so that the next batch's loads stay before the barrier, and arrive during the blending.
 PAGED_AS(2, , uvec4, shapes, 16);
 PAGED_AS(3, , uvec2, paints, 8);
+const bool LOADS_AHEAD = true;  // entries too, whose registers would cost an Adreno two of its waves
 #else
 PAGED(2, readonly, uvec4, shapes, 16);
 PAGED(3, readonly, uvec2, paints, 8);
+const bool LOADS_AHEAD = false;
 #endif
 layout(std430, binding = 7) restrict readonly buffer Entries { uvec4 entries[]; };
 
@@ -31,6 +33,7 @@ shared uint queue[QUEUE];
 uint first_entry, next_entry, end_entry;
 uint head, queued;  // what waits in the queue
 uvec2 tile_test;
+uvec4 picks[2];
 
 // False for a spare workgroup, or a job of another round.
 bool find_job(out Job job) {
@@ -45,12 +48,18 @@ bool find_job(out Job job) {
     return window == round_index;
 }
 
+void load_picks() {
+    uint first = (next_entry + PICKS * thread_index()) / 4u, last = (max(end_entry, 1u) - 1u) / 4u;
+    [[unroll]] for (uint i = 0u; i < 2u; i++) picks[i] = entries[min(first + i, last)];
+}
+
 void start_list(Job job, uvec2 tile_in_bin) {
     first_entry = job.first;
     end_entry = job.end;
     next_entry = job.first == job.end ? job.end : job.first & ~3u;
     head = queued = 0u;
     tile_test = entry_test(tile_in_bin);
+    if (LOADS_AHEAD) load_picks();
 }
 
 uint entries_scanned() { return min(next_entry, end_entry) - first_entry; }
@@ -58,8 +67,10 @@ uint entries_scanned() { return min(next_entry, end_entry) - first_entry; }
 // Moves what is left to the front of the queue, and adds to it.
 void pick_entries() {
     uint thread = thread_index(), at = next_entry + PICKS * thread, hits = 0u, added;
-    uvec4 found[2];
-    [[unroll]] for (uint i = 0u; i < 2u; i++) found[i] = entries[min(at / 4u + i, (end_entry - 1u) / 4u)];
+    if (!LOADS_AHEAD) load_picks();
+    uvec4 found[2] = picks;
+    next_entry += PICKS * THREADS;
+    if (LOADS_AHEAD) load_picks();
     uint left = queue[min(head + thread, QUEUE - 1u)];
     [[unroll]] for (uint i = 0u; i < PICKS; i++) hits |= reaches(found[i / 4u][i % 4u], tile_test) ? 1u << i : 0u;
     ivec2 inside = clamp(ivec2(uvec2(first_entry, end_entry) - at), 0, int(PICKS));
@@ -72,7 +83,6 @@ void pick_entries() {
     [[unroll]] for (uint i = 0u; i < PICKS; i++)
         if ((hits & 1u << i) != 0u) queue[place++] = found[i / 4u][i % 4u];
     queued += added;
-    next_entry += PICKS * THREADS;
     tile_barrier();
 }
 

@@ -20,8 +20,9 @@ layout(constant_id = 12) const uint TILE_HEIGHT = 8u;
 layout(constant_id = 14) const uint ROWS = 2u;
 layout(constant_id = 15) const bool HALF_CELLS = false;
 layout(constant_id = 16) const bool FITTED_CURVE = false;
-layout(constant_id = 17) const bool MANY_CORES = false;
-layout(constant_id = 18) const uint SH_DEGREE = 3u;
+layout(constant_id = 17) const uint BUSY_BINS = 32u;
+layout(constant_id = 18) const uint MOST_BLOCKS = 512u;
+layout(constant_id = 19) const uint SH_DEGREE = 3u;
 
 const uint SHADE_COLOUR = 0u;
 const uint SHADE_DEPTH = 1u;

@@ -50,8 +50,10 @@ class Constants:
     """Whether entries spend two more bits to tell a cell's top half from its bottom."""
     fitted_curve: bool
     """Whether a polynomial stands for the exponential and the default cut-off."""
-    many_cores: bool
-    """Whether the GPU needs so many tiles at once that long lists are split sooner."""
+    busy_bins: int
+    """How many equal lists keep the GPU busy. A frame that crowds into fewer is split more finely."""
+    most_blocks: int
+    """Into how many runs the sorted splats are cut for binning: a multiple of 32, up to 1,024."""
     sh_degree: int = 0
 
     def words(self) -> tuple[int, ...]:

@@ -108,6 +108,8 @@ class Context:
         width, height = _TILE_SIZES[threads]
         plain_alpha = self.settings.alpha_cutoff == Settings.alpha_cutoff and self.shade != Shade.ELLIPSOIDS
         slot_bits = (self.capacity_limit - 1).bit_length()
+        # Vulkan does not count cores. Phones and software drivers are known by their small bindings.
+        many_cores = self.limits.binding_bytes > ONEPLUS_12R.binding_bytes
         return Constants(
             page_shift=self.page_bytes.bit_length() - 1,
             pages_16=len(self.page_names("", 16)),
@@ -126,8 +128,8 @@ class Context:
             rows=width * height // (2 * threads),
             half_cells=height == 8 and slot_bits <= 22,
             fitted_curve=plain_alpha and not self.exact,
-            # Vulkan does not count cores. Phones and software drivers are known by their small bindings.
-            many_cores=self.limits.binding_bytes > ONEPLUS_12R.binding_bytes,
+            busy_bins=96 if many_cores else 32,
+            most_blocks=896 if many_cores and self.splat_count > 1 << 20 else 512,
         )
 
     def pipeline(self, name: str, source: str, *defines: str, **constants: int) -> ComputePipeline:

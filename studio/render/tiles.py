@@ -35,12 +35,11 @@ WEIGHT_UNIT = 256
 _ENTRY_CAPACITY, _ROUNDS, _PARTIAL_CAPACITY = Var("bin entries"), Var("rounds"), Var("partial images")
 _COUNTS, _ENTRIES, _JOBS, _PLACES, _PARTIALS = "bin counts", "bin lists", "jobs", "list places", "partials"
 _SHARES = "bin shares"
-_MOST_BLOCKS = 512
 _BAND_BINS = 1024
 _FIRST_PARTIALS, _MOST_PARTIALS = 64, 2048
 _MOST_ROUNDS = 128
 _COUNTS_BYTES = 8 << 20
-_UNSPLIT_LENGTH = 1 << 15
+_UNSPLIT_LENGTH = 3 << 14
 
 
 def tile_parts(context: Context, list_name: str) -> Parts:
@@ -48,7 +47,7 @@ def tile_parts(context: Context, list_name: str) -> Parts:
     depth, weights = context.shade == Shade.MEASURE_DEPTH, context.shade == Shade.MEASURE_WEIGHTS
     across, down = divide_up(WIDTH, BIN), divide_up(HEIGHT, BIN)
     bins = across * down
-    most_blocks = min(_MOST_BLOCKS, context.packed.cluster_count)
+    most_blocks = min(context.constants.most_blocks, context.packed.cluster_count)
     blocks = greatest(least(divide(min(context.page_bytes, _COUNTS_BYTES) // 4, bins), most_blocks), 1)
     entry_limit = min(context.page_bytes // 4, 1 << 26)
     # Partial images are too coarse for depths, and a splat's weight depends on all those before it.
