@@ -4,13 +4,14 @@ import io
 from collections.abc import Callable
 from contextlib import ExitStack
 
+import numpy as np
+
 from device.local.api import Handle, create, vk
 from device.local.barriers import HOST, TOP, TRANSFER, record_barrier
 from device.local.context import Context, Place, Submission
 from device.plan import Format
 
 _STAGING_BYTES = 4 << 20  # each of two: the CPU fills one while the GPU empties the other
-_COPIED_BYTES = 1 << 20  # at a time: one copy of a large image would keep the GIL from the window
 _BUFFER_USES = ("TRANSFER_SRC", "TRANSFER_DST", "STORAGE_BUFFER", "INDIRECT_BUFFER", "INDEX_BUFFER")
 
 
@@ -70,9 +71,9 @@ class GpuBuffer:
 
     def download(self) -> bytes:
         if self.mapped:
-            whole, copy = self.mapped[: self.size], io.BytesIO()
-            for start in range(0, self.size, _COPIED_BYTES):
-                copy.write(whole[start : start + _COPIED_BYTES])
+            copy = io.BytesIO(bytes(self.size))
+            # `bytes(mapped)` would keep the GIL from the window for as long as a large image takes.
+            np.asarray(copy.getbuffer())[:] = np.asarray(self.mapped[: self.size])
             return copy.getvalue()
         pieces = []
         with ExitStack() as owner:

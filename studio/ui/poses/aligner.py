@@ -8,6 +8,7 @@ from pathlib import Path
 
 from studio.cameras.align.check import Fit, check_fit
 from studio.cameras.align.run import Alignment, align
+from studio.cameras.model import Camera
 from studio.project.model import Project
 from studio.ui.pictures import view_key
 from studio.ui.poses.editor import PoseEditor
@@ -72,16 +73,18 @@ class Aligner:
     def _apply(self, started: Project, alignment: Alignment) -> None:
         workspace, project = self._workspace, self._workspace.project
         assert project is not None
-        before, now, after = (
-            {camera.name: view_key(camera) for camera in cameras}
-            for cameras in (started.cameras, project.cameras, alignment.cameras)
-        )
-        if now != before:
+        before = {camera.name: camera for camera in started.cameras}
+
+        def is_new(camera: Camera) -> bool:
+            old = before.get(camera.name)
+            return old is not camera and (old is None or view_key(old) != view_key(camera))
+
+        if len(project.cameras) != len(before) or any(map(is_new, project.cameras)):
             workspace.warn(
                 "The cameras were edited while Auto-align ran, so it changed nothing. Run it again."
             )
             return
-        changed = [camera for camera in alignment.cameras if after[camera.name] != before.get(camera.name)]
+        changed = list(filter(is_new, alignment.cameras))
         if len(changed) == 1 and changed[0].name in before:
             self._editor.move("Auto-align", changed[0])
         elif changed:
