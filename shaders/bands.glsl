@@ -17,8 +17,8 @@ uvec3 format;
 uint row_shift = 0u, row_phase = 0u;  // filling may take only every 2nd, 4th, 8th or 16th row of the band
 
 // The nearest splats reach many bins, and so do the farthest, which are the sky. So blocks grow in
-// length over the first eighth of them, and shrink over the last sixteenth. The slope is never far
-// below an eighth, so rounding cannot make the result fall.
+// length over the first eighth of them, and shrink over the last sixteenth. The slope is never
+// below a twentieth, so rounding cannot make the result fall.
 uint block_start(uint index) {
     uint count = drawn_splats(capacity);
     float t = float(index) / float(block_count), early = max(0.125 - t, 0.0), late = max(t - 0.9375, 0.0);

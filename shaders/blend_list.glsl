@@ -42,7 +42,8 @@ bool find_job(out Job job) {
     uvec4 found = jobs[index];
     job = Job(found.x, found.y, found.z, found.w);
     if (round_count == 1u) return true;
-    uint window = job.first == job.end ? 0u : job.first / window_length();
+    if (job.first == job.end) job.first = job.end = 0u;  // so that the first round has it
+    uint window = job.first / window_length();
     job.first -= window * window_length();
     job.end -= window * window_length();
     return window == round_index;

@@ -101,7 +101,10 @@ shared uint unfitted_batch;  // the number of the last batch that the curve does
 
 // `offset` leads from the splat's centre to the tile's middle.
 void stage(uint batch, uint index, Footprint f, vec2 offset, vec4 paint) {
-    if (FITTED_CURVE && f.falloff.x + f.falloff.y < WIDE_FALLOFF && paint.w < FAINT_LOG2_OPACITY) unfitted_batch = batch;
+    bool is_wide = f.falloff.x + f.falloff.y < WIDE_FALLOFF;
+    if (FITTED_CURVE && is_wide && paint.w < FAINT_LOG2_OPACITY) atomicMax(unfitted_batch, batch);
+    // A faint splat lies mostly where the curve is too low, so it is lifted by about what it lacks.
+    if (FITTED_CURVE && !is_wide) paint.w += 0.08 * exp2(1.2 * (LOG2_CUTOFF - paint.w));
     vec2 falloff = f.falloff * ROOT_POWER_SCALE;
     vec3 u = falloff.x * vec3(1.0, -f.shear, offset.x - f.shear * offset.y);
     float peak = (paint.w - LOG2_MAX_ALPHA) * POWER_SCALE + POWER_OFFSET;

@@ -35,6 +35,8 @@ void report() {
     status.requests[1] = grown(min(state.pairs, entry_limit), entry_capacity, entry_limit);
     status.requests[2] = rounds_needed();
     status.requests[3] = partial_count <= partial_capacity ? 0u : min(partial_count * 3u / 2u, MOST_PARTIALS);
+    // A part cannot know the weights of those before it, so this refuses the view.
+    if (SHADING == MEASURE_WEIGHTS && partial_count > 0u) status.requests[3] = MOST_PARTIALS + partial_count;
     status.counters[1] = state.pairs;
     status.counters[2] = state.scanned;
     status.counters[3] = state.blended;

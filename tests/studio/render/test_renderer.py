@@ -198,6 +198,12 @@ def test_depth_and_contributions_are_the_blend_weights(device):
     assert np.isnan(found[0, 0])
 
 
+def test_contributions_are_refused_where_a_list_had_to_be_split(device):
+    renderer = Renderer(device, specks(200_000), limits=replace(device.limits, binding_bytes=1 << 20))
+    with pytest.raises(UserError, match="number of splats"):
+        renderer.contributions([replace(front_camera(64, 64), fx=14.0, fy=14.0)])
+
+
 def test_opacity_shading_is_what_a_white_background_loses(device):
     scene, camera = random_scene(200, 0), front_camera()
     black = replace(scene, sh_dc=np.full_like(scene.sh_dc, -9))
