@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 PROFILE_BATCH_S = 0.03
 MEMORY_INTERVAL_S = 1.0
-_BLIND = Camera("", Pose(np.eye(3), np.zeros(3)), 16, 16, 8, 8, 16, 16, near=1e30)
+# Lavapipe compiles again when a side of the image stops being a power of two, and few real sides are one.
+_BLIND = Camera("", Pose(np.eye(3), np.zeros(3)), 12, 12, 6, 6, 12, 12, near=1e30)
 
 
 @dataclass(frozen=True)
