@@ -54,11 +54,10 @@ struct Staged {
 };
 
 const uint UNROLL = ROWS <= 4u ? 2u : 1u;
-const uint STAGED = THREADS;
 
 #ifdef HALF
-shared uvec4 staged_first[STAGED];
-shared uvec2 staged_second[STAGED];
+shared uvec4 staged_first[THREADS];
+shared uvec2 staged_second[THREADS];
 
 void put(uint index, vec4 u, vec2 v, vec3 colour) {
     staged_first[index] = uvec4(packHalf2x16(u.xy), packHalf2x16(u.zw), packHalf2x16(v), packHalf2x16(colour.rr));
@@ -73,9 +72,9 @@ Staged get(uint index) {
         unpackFloat2x16(a.w), unpackFloat2x16(b.x), unpackFloat2x16(b.y));
 }
 #else
-shared vec4 staged_first[STAGED];
-shared vec4 staged_second[STAGED];
-shared float staged_blue[STAGED];
+shared vec4 staged_first[THREADS];
+shared vec4 staged_second[THREADS];
+shared float staged_blue[THREADS];
 
 void put(uint index, vec4 u, vec2 v, vec3 colour) {
     staged_first[index] = u;
@@ -90,7 +89,7 @@ Staged get(uint index) {
 #endif
 
 #ifdef WEIGHTS
-shared uint staged_weights[STAGED];
+shared uint staged_weights[THREADS];
 const float WEIGHT_UNIT = 256.0;  // a whole pixel, as studio/render/tiles.py reads them
 const uint WEIGHT_FINENESS = 64u;
 
