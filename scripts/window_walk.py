@@ -51,9 +51,12 @@ def main() -> int:
                     faulthandler.dump_traceback_later(HANG_S, exit=True)
                     walk.step()
                 weights.append(walk.rest())
-                own, untrimmed, objects = weights[-1]
+                own, untrimmed, objects, closed = weights[-1]
                 memory = f"{own / 1e6:7.1f} MB ({untrimmed / 1e6:.0f} before malloc_trim)"
-                print(f"{walk.taken.total():6} actions {memory} {objects:8} objects", flush=True)
+                print(
+                    f"{walk.taken.total():6} actions {memory} {objects:8} objects, {closed} closed scenes",
+                    flush=True,
+                )
         finally:
             window.close()
             rig.close()

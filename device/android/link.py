@@ -7,9 +7,10 @@ import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeVar
 
 from device import wire_messages as m
@@ -93,7 +94,7 @@ class Link:
         self._sending, self._changed, self._beat = threading.Lock(), threading.Condition(), threading.Event()
         self._answers: queue.SimpleQueue[tuple[Record, bytes] | None] = queue.SimpleQueue()
         self._news, self._mirrors, self._heard = News(), 0, time.monotonic()
-        self.lost: DeviceError | None = None
+        self._cause: Callable[[], DeviceError] | None = None
         self.bytes_sent = self.bytes_received = 0
         self.clock_offset = float("inf")
         """This computer's monotonic clock less the phone's, from the sample that came soonest."""
@@ -107,6 +108,11 @@ class Link:
         self._threads = [threading.Thread(target=run, daemon=True) for run in (self._listen, self._pulse)]
         for thread in self._threads:
             thread.start()
+
+    @property
+    def lost(self) -> DeviceError | None:
+        """A new error each time. One that was kept would keep its callers' frames, and their scene."""
+        return self._cause() if self._cause else None
 
     def _shake_hands(self, hello: m.Hello) -> m.Welcome:
         self._socket.settimeout(HANDSHAKE_S)
@@ -130,7 +136,7 @@ class Link:
                 self._socket.sendall(data)
                 self.bytes_sent += len(data)
         except OSError as error:
-            self._lose(LinkLost(f"The link to the phone broke ({error})."))
+            self._lose(f"The link to the phone broke ({error}).")
         if self.lost:
             raise self.lost
 
@@ -156,13 +162,13 @@ class Link:
         try:
             record, tail = self._answers.get() or (None, b"")
         except KeyboardInterrupt:  # or the next request would get this one's answer
-            self._lose(LinkLost("A request to the phone was interrupted."))
+            self._lose("A request to the phone was interrupted.")
             raise
         if isinstance(record, kind):
             return record, tail
         if isinstance(record, m.Failure):
             raise PlayerError(record)
-        raise self._lose(LinkLost(f"The phone's player answered with {type(record).__name__}."))
+        raise self._lose(f"The phone's player answered with {type(record).__name__}.")
 
     def news(self, timeout: float) -> News:
         """Waits for some, unless the link is lost."""
@@ -177,21 +183,21 @@ class Link:
             with suppress(DeviceError):
                 self.send(m.Quit())
                 self._threads[0].join(SILENCE_S)
-        self._lose(LinkLost("The link to the phone was closed."))
+        self._lose("The link to the phone was closed.")
         for thread in self._threads:
             thread.join()
         self._file.close()
         self._socket.close()
 
-    def _lose(self, cause: DeviceError) -> DeviceError:
+    def _lose(self, message: str, kind: Callable[[str], DeviceError] = LinkLost) -> DeviceError:
         with self._changed:
-            lost = self.lost = self.lost or cause
+            cause = self._cause = self._cause or partial(kind, message)
             self._changed.notify_all()
         self._answers.put(None)
         self._beat.set()
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
-        return lost
+        return cause()
 
     def _read(self, count: int) -> bytes:
         pieces = []
@@ -215,13 +221,13 @@ class Link:
             while True:
                 record, tail = self._receive()
                 if isinstance(record, m.Welcome):
-                    self._lose(PhoneBusy(record.user, taken=True))
+                    self._lose(record.user, partial(PhoneBusy, taken=True))
                 elif isinstance(record, m.Sample | m.Mirror | m.Moved | m.LiveWeight | m.LiveFailure):
                     self._note(record, tail)
                 elif not isinstance(record, m.Heartbeat):
                     self._answers.put((record, tail))
         except (OSError, ValueError) as error:
-            self._lose(LinkLost(f"The link to the phone broke ({error})."))
+            self._lose(f"The link to the phone broke ({error}).")
 
     def _note(self, record: Record, tail: bytes) -> None:
         with self._changed:
@@ -245,7 +251,7 @@ class Link:
             # Counted in beats, so that this computer's own sleep or stall is not blamed on the phone.
             silent_beats = silent_beats + 1 if self._heard == heard else 0
             if silent_beats >= SILENCE_S:
-                self._lose(LinkLost("The phone has gone silent. Is it asleep, or the app in the background?"))
+                self._lose("The phone has gone silent. Is it asleep, or the app in the background?")
             elif self._sending.acquire(timeout=0.1):
                 with suppress(OSError):
                     if select.select([], [self._socket], [], 0.1)[1]:

@@ -1,18 +1,16 @@
 """The logical device: its one queue, its submissions and its memory."""
 
-import os
-import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from enum import Enum, auto
-from functools import partial
 from time import perf_counter
 
 from device.errors import DeviceError
 from device.limits import Feature
 from device.local.api import Handle, chain, create, failure, vk
 from device.local.instance import FLOAT16_EXTENSION, HOST_RESET_EXTENSION, Gpu
+from device.priority import give_way
 
 _PORTABILITY = "VK_KHR_portability_subset"  # must be enabled wherever it is offered
 # Waking from a blocking wait costs a good part of a fast frame, so a GPU is polled for this long first.
@@ -60,12 +58,9 @@ class Context:
                 shaderStorageBufferArrayDynamicIndexing=Feature.BUFFER_ARRAYS in features
             ),
         )
-        # A software driver starts its threads here, and they inherit the caller's priority. A lower one
-        # keeps them from holding up a window. Only Linux gives each thread its own.
-        lower = None
-        if sys.platform == "linux" and gpu.kind == "cpu":
-            lower = partial(os.nice, 5)
-        with ThreadPoolExecutor(1, initializer=lower) as starter:
+        # A software driver starts its threads here. They give way even to a window's workers, which may
+        # hold the GIL that its UI thread is waiting for.
+        with ThreadPoolExecutor(1, initializer=give_way if gpu.kind == "cpu" else None) as starter:
             self.device = starter.submit(vk.vkCreateDevice, gpu.handle, info, None).result()
         self._owned.callback(vk.vkDestroyDevice, self.device, None)
         self.queue = vk.vkGetDeviceQueue(self.device, family, 0)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -16,6 +14,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from device.errors import EXPECTED, Cancelled, describe
+from device.priority import give_way
 from device.progress import Progress
 
 T = TypeVar("T")
@@ -25,12 +24,13 @@ HOLD_MS, LONGEST_HOLD_S = 20, 0.25
 
 def threads(name: str, count: int = 1) -> ThreadPoolExecutor:
     """They give way to the UI thread, and so do those that they start, such as a software driver's."""
-    return ThreadPoolExecutor(count, name, _give_way)
+    return ThreadPoolExecutor(count, name, give_way)
 
 
-def _give_way() -> None:
-    if sys.platform == "linux":  # Elsewhere this would be the whole process's priority.
-        os.nice(5)
+def _without_frames(error: BaseException) -> BaseException:
+    """Frames hold scenes, in cycles that only a rare full collection frees. Raising it would add more."""
+    error.__cause__ = error.__context__ = None
+    return error.with_traceback(None)
 
 
 @dataclass(eq=False)
@@ -66,6 +66,7 @@ class Lane(Executor):
     def submit(self, call: Callable[..., T], /, *args: Any, **keywords: Any) -> Future[T]:
         future: Future[T] = Future()
         self._waiting.append((self.needs, future, partial(call, *args, **keywords)))
+        self.needs = None  # It may hold a whole scene.
         self._thread.submit(self._run_unless_done, future)
         return future
 
@@ -125,11 +126,14 @@ class Jobs(QObject):
         if key is not None:
             self.cancel(key)
 
-        def run() -> T:
+        def run() -> T | BaseException:
             self._free.wait(LONGEST_HOLD_S)  # The UI thread may itself be waiting for this job.
-            if job.cancelled:
-                raise Cancelled
-            return work(job.progress)
+            try:
+                if job.cancelled:
+                    raise Cancelled
+                return work(job.progress)
+            except (Cancelled, *EXPECTED) as error:
+                return _without_frames(error)
 
         self.running.append(job)
         future = (on or self._pool).submit(run)
@@ -183,16 +187,16 @@ class Jobs(QObject):
         ended: Callable[[], object] | None,
     ) -> None:
         self.running.remove(job)
-        error = future.exception()
+        outcome = future.exception() or future.result()
         try:
-            if error is None:
+            if not isinstance(outcome, BaseException):
                 if done and not job.cancelled:
-                    done(future.result())
-            elif isinstance(error, EXPECTED):
+                    done(outcome)
+            elif isinstance(outcome, EXPECTED):
                 if not job.cancelled:
-                    (failed or self.failed.emit)(describe(error))
-            elif not isinstance(error, Cancelled):
-                raise error
+                    (failed or self.failed.emit)(describe(outcome))
+            elif not isinstance(outcome, Cancelled):
+                raise outcome
         finally:
             if ended:
                 ended()

@@ -20,7 +20,7 @@ PLAIN = Qt.KeyboardModifier.NoModifier
 def wait(seconds):
     """In a real event loop, which unlike QTest's lets other threads have the GIL."""
     loop = QEventLoop()
-    QTimer.singleShot(round(seconds * 1000), loop.quit)
+    QTimer.singleShot(round(seconds * 1000), loop, loop.quit)  # With no context, PySide leaks a little.
     loop.exec()
 
 
@@ -74,6 +74,11 @@ class Driver:
 
         wait(0)
         wait_until(still, patience)
+
+    def let_the_phone_finish(self):
+        """What is queued for its thread, such as letting go of it."""
+        self.bench.deployer.station.after("Waiting", lambda progress: None, None)
+        self.settle()
 
     def trigger(self, name):
         action = self.bench.menus.actions[name]

@@ -10,6 +10,12 @@ from dataclasses import replace
 
 import pytest
 
+from device.errors import Cancelled, UserError
+from studio.ui.profile.fit_dialog import FitDialog
+from studio.ui.stage.comparison import SECOND
+from tests.ui.driver import wait_until
+from tests.ui.fixtures import write_small_project
+
 _FREE_ON_THREADS = """
 import threading, numpy, psutil
 from studio.ui import app
@@ -27,6 +33,67 @@ for thread in threads:
     thread.join()
 print(psutil.Process().memory_info().rss - before)
 """
+
+
+@pytest.fixture
+def is_freed(window, tmp_path):
+    """On opening another project, and with no collection: an idle window makes none."""
+
+    def check(scene):
+        window.bench.documents.leave = lambda then: then()
+        window.open(write_small_project(tmp_path / "another", views=1))
+        window.let_the_phone_finish()
+        return scene() is None
+
+    gc.disable()
+    yield check
+    gc.enable()
+
+
+@pytest.mark.parametrize("unplugged", [False, True])
+def test_a_deployed_scene_is_freed(rig, short_trial, window, is_freed, unplugged):
+    window.workspace.change_settings("Quick", pipeline="quads", sort="cpu", variant="baseline")
+    window.bench.phones.watch()
+    wait_until(lambda: window.bench.phones.ready)
+    window.trigger("Deploy")
+    wait_until(lambda: window.comparison.mirror)
+    if unplugged:
+        rig.unplug()
+        wait_until(lambda: window.bench.deployer.station.problem)
+    scene = weakref.ref(window.workspace.scene)
+    assert is_freed(scene)
+
+
+def test_a_second_scene_is_freed(window, is_freed):
+    window.bench.second.open(window.workspace.project.scene_path)
+    wait_until(lambda: SECOND in window.comparison.renders)
+    second = weakref.ref(window.comparison.renders[SECOND].load.scene)
+    assert is_freed(second)
+
+
+@pytest.mark.parametrize("error", [Cancelled, UserError])
+def test_a_job_that_ends_early_keeps_no_scene(window, is_freed, error):
+    def work(renderer, progress):
+        ending = error()
+        raise ending
+
+    window.workspace.local.run("Ending early", work)
+    window.settle()
+    scene = weakref.ref(window.workspace.scene)
+    assert is_freed(scene)
+
+
+def test_a_search_is_kept_while_its_scene_is_open_and_no_longer(window, is_freed):
+    window.trigger("Fit to phone")
+    dialog = window.window.findChild(FitDialog)
+    dialog.size_fields.show_value((32, 48))
+    dialog.quick.setChecked(True)
+    dialog.search_button.click()
+    wait_until(lambda: dialog.fitter)
+    dialog.close()
+    wait_until(lambda: not dialog.busy)
+    searched = weakref.ref(dialog.fitter.subject.scene)
+    assert is_freed(searched)
 
 
 def test_a_drag_keeps_only_its_last_step(workspace):

@@ -7,6 +7,7 @@ from collections import Counter, namedtuple
 
 import psutil
 from PySide6.QtCore import QObject, QPointF, Qt, QTimer
+from PySide6.QtGui import QPixmapCache
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
 )
 
+from studio.scene.model import Scene
 from tests.ui.driver import LEFT, PLAIN, RIGHT, wait, wait_until
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
@@ -28,7 +30,7 @@ NAMES = ["", "view_1", "<b>bold</b>", "a & b", "=1+1", "ünï/códe", "x" * 300]
 LEFT_OUT = ("Quit", "Doctor")
 
 
-Weight = namedtuple("Weight", "own untrimmed objects")
+Weight = namedtuple("Weight", "own untrimmed objects closed_scenes")
 
 
 def _own_bytes():
@@ -159,12 +161,20 @@ class Walk:
         window.bench.documents.leave = lambda then: then()
         window.open(self.project)
         del window.bench.documents.leave
+        window.let_the_phone_finish()
         wait(0.1)
+        world = window.workspace.world
+        # Counted before a collection, for which an idle window would wait for ever.
+        closed = sum(
+            type(o) is Scene and o is not world.scene and o is not world.original for o in gc.get_objects()
+        )
         gc.collect()
+        QPixmapCache.clear()  # It takes a quarter of an hour to fill up to its limit, with dialogs' icons.
         untrimmed = _own_bytes()
         ctypes.CDLL(None).malloc_trim(0)  # Freed memory that glibc keeps varies by tens of megabytes.
         objects = len(gc.get_objects()) + len(window.window.findChildren(QObject))
-        return Weight(_own_bytes(), untrimmed, objects + len(window.workspace.findChildren(QObject)))
+        objects += len(window.workspace.findChildren(QObject))
+        return Weight(_own_bytes(), untrimmed, objects, closed)
 
     def _count_mirror(self, update, mirror):
         self.mirrored += mirror is not None

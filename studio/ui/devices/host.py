@@ -28,16 +28,15 @@ class DialogHost:
     def __init__(
         self, workspace: Workspace, documents: Documents, phones: Phones, deployer: Deployer
     ) -> None:
-        self._workspace, self._documents, self._phones, self._deployer = (
-            workspace,
-            documents,
-            phones,
-            deployer,
-        )
+        self._workspace, self._documents = workspace, documents
+        self._phones, self._deployer = phones, deployer
         self._threads: dict[str, Executor] = {}
 
     def project(self) -> Project | None:
         return self._workspace.project
+
+    def when_opened(self, call: Callable[[], object]) -> None:
+        self._workspace.opened.connect(call)
 
     def camera(self) -> Camera | None:
         return self._workspace.camera

@@ -92,6 +92,9 @@ class FitDialog(WorkDialog):
             self.footer.addWidget(each)
         self.pick(None)
         self.resize(760, 580)
+        host.when_opened(self._let_go)
+        for signal in (self.finished, self.jobs.changed):
+            signal.connect(self._let_go)
 
     def showEvent(self, event: QShowEvent) -> None:
         if event.spontaneous():  # Coming back from being minimised must not change the device.
@@ -153,11 +156,10 @@ class FitDialog(WorkDialog):
         serial, effort = self.device.value(), QUICK if self.quick.isChecked() else Effort()
         fps = self.fps.value()
         budget = Budget(1000 / fps, 1e6 * self.memory.value())
-        self.fitter, self._serial, self._budget = None, serial, budget
-        self.pick(None)
+        self._serial, self._budget = serial, budget
+        self._forget()
         self.details.clear()
         self._deadline.setPos(log10(1000 / fps))
-        self._deadline.hide()
 
         def show(fitter: Fitter, device_name: str) -> None:
             """The points so far, which can also be exported if the search is cancelled."""
@@ -186,6 +188,18 @@ class FitDialog(WorkDialog):
                 self.say("Green points hold the budget. The best is picked; click another to change.")
 
         self.on_device(serial, work, done)
+
+    def _let_go(self) -> None:
+        """A search holds its whole scene, so it is kept only while it is in sight or that scene is open."""
+        fitter = self.fitter
+        if fitter and self.isHidden() and fitter.subject.project.scene_path != self.project().scene_path:
+            self._forget()
+
+    def _forget(self) -> None:
+        self.fitter = None
+        self.pick(None)
+        self.say("")
+        self._deadline.hide()
 
     def _ask_export(self, deploy: bool) -> None:
         name = f"{self.fitter.subject.name if self.fitter else ''}-fitted{SUFFIX}"

@@ -15,6 +15,9 @@ from studio.render.settings import Settings
 class Host(Protocol):
     def project(self) -> Project | None: ...
 
+    def when_opened(self, call: Callable[[], object]) -> None:
+        """Make the call each time that another project takes the open one's place."""
+
     def devices(self) -> list[str]:
         """ "local" and the serials of the phones that are ready, the selected one first."""
 
