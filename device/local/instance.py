@@ -1,7 +1,7 @@
 """The Vulkan instance, this computer's GPUs, and the choice between them."""
 
 import os
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from device.errors import DeviceError
@@ -105,12 +105,6 @@ class Instance:
         messenger.pfnUserCallback = self._callback
         synchronisation = [vk.VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT]
         return [vk.VkValidationFeaturesEXT(pEnabledValidationFeatures=synchronisation), messenger]
-
-
-def list_gpus() -> list[Gpu]:
-    """Every GPU that can run a plan, best first."""
-    with closing(Instance()) as instance:
-        return instance.gpus()
 
 
 def _describe(handle: Handle) -> Gpu | None:

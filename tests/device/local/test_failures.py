@@ -3,13 +3,14 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from device.errors import DeviceError
 from device.local.api import vk
 from device.local.executor import LocalDevice
-from device.local.instance import GPU_VARIABLE, list_gpus
+from device.local.instance import GPU_VARIABLE, Instance
 from device.plan import FRAME, WIDTH, Buffer, Fill
 from tests.plans import block_of, plan_of, words
 
@@ -33,7 +34,8 @@ def test_no_loader(pytestconfig, tmp_path):
 
 
 def test_a_gpu_is_chosen_by_part_of_its_name(monkeypatch, device):
-    last = list_gpus()[-1]
+    with closing(Instance()) as instance:
+        last = instance.gpus()[-1]
     monkeypatch.setenv(GPU_VARIABLE, last.name[1:].upper())
     with LocalDevice() as chosen:
         assert chosen.name == last.name
