@@ -41,6 +41,7 @@ class Documents(QObject):
         self._autosave = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
         self._autosave.timeout.connect(self._keep)
         workspace.project_changed.connect(self._on_edit)
+        self.changed.connect(lambda: widgets.start_dialogs_in(window, self._folder))
 
     @property
     def modified(self) -> bool:
@@ -54,14 +55,6 @@ class Documents(QObject):
         if self.path:
             return self.path.name
         return "Sample" if self._is_sample else f"{project.scene_path.parent.name}/{project.scene_path.name}"
-
-    @property
-    def folder(self) -> Path:
-        """Where a file dialog starts."""
-        project = self._workspace.project
-        if self.path:
-            return self.path.parent
-        return Path.home() if project is None or self._is_sample else project.scene_path.parent
 
     def open(self, source: Source, then: Then | None = None) -> None:
         """The open project stays until the new one has been read."""
@@ -149,7 +142,7 @@ class Documents(QObject):
 
     def save_as(self, then: Then | None = None) -> None:
         if project := self._workspace.project:
-            suggestion = self.path or self.folder / f"{project.scene_path.stem}{SUFFIX}"
+            suggestion = self.path.name if self.path else f"{project.scene_path.stem}{SUFFIX}"
             if path := widgets.ask_save_path(
                 self._window, "Save the project", f"Projects (*{SUFFIX})", suggestion
             ):
@@ -169,6 +162,13 @@ class Documents(QObject):
     def close(self) -> None:
         self._forget()
         self._disk.shutdown()
+
+    @property
+    def _folder(self) -> Path:
+        project = self._workspace.project
+        if self.path:
+            return self.path.parent
+        return Path.home() if project is None or self._is_sample else project.scene_path.parent
 
     @property
     def _is_sample(self) -> bool:

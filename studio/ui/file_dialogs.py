@@ -85,11 +85,11 @@ class FileDialogs:
         )
 
     def _ask_file(self, title: str, kinds: str, use: Callable[[Path], object]) -> None:
-        if path := widgets.ask_open_path(self._window, title, kinds, self._documents.folder):
+        if path := widgets.ask_open_path(self._window, title, kinds):
             use(path)
 
     def _ask_folder(self, title: str, use: Callable[[Path], object], empty: bool = False) -> None:
-        path = widgets.ask_folder(self._window, title, self._documents.folder)
+        path = widgets.ask_folder(self._window, title)
         if path and empty and any(path.iterdir()):
             self._workspace.warn(
                 f"{path} is not empty, and nothing in it may be replaced. Choose a new folder."
@@ -98,7 +98,7 @@ class FileDialogs:
             use(path)
 
     def _ask_output(self, title: str, kinds: str, name: str, use: Callable[[Path], object]) -> None:
-        path = widgets.ask_save_path(self._window, title, kinds, self._documents.folder / name)
+        path = widgets.ask_save_path(self._window, title, kinds, name)
         project = self._workspace.project
         if path and project:
             self._workspace.jobs.start(

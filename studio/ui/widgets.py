@@ -29,6 +29,8 @@ from PySide6.QtWidgets import (
 
 from studio.ui import theme
 
+_FOLDER = "folder"
+
 
 def label(text: str = "", *, muted: bool = False, wrap: bool = False, heading: bool = False) -> QLabel:
     made = QLabel()
@@ -212,19 +214,30 @@ class Choice(QComboBox):
         event.ignore()
 
 
-def ask_open_path(parent: QWidget, title: str, kinds: str = "", start: Path | None = None) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, str(start or ""), kinds)
+def start_dialogs_in(window: QWidget, folder: Path) -> None:
+    """For the file dialogs of the window and of all that belongs to it."""
+    window.setProperty(_FOLDER, str(folder))
+
+
+def _start(widget: QWidget | None) -> Path:
+    if widget is None:
+        return Path.home()
+    return Path(widget.property(_FOLDER) or _start(widget.parentWidget()))
+
+
+def ask_open_path(parent: QWidget, title: str, kinds: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, str(_start(parent)), kinds)
     return Path(name) if name else None
 
 
-def ask_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
-    name = QFileDialog.getExistingDirectory(parent, title, str(start or ""))
+def ask_folder(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(_start(parent)))
     return Path(name) if name else None
 
 
-def ask_save_path(parent: QWidget, title: str, kinds: str, suggestion: Path | str) -> Path | None:
+def ask_save_path(parent: QWidget, title: str, kinds: str, suggestion: str) -> Path | None:
     """A name typed with no suffix gets the suggestion's before the dialog asks about replacing a file."""
-    dialog = QFileDialog(parent, title, str(suggestion), kinds)
+    dialog = QFileDialog(parent, title, str(_start(parent) / suggestion), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(Path(suggestion).suffix.lstrip("."))
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None

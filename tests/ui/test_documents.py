@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog
 
 from device.errors import UserError
 from studio.cameras.edit import nudged
@@ -17,7 +18,8 @@ from studio.project.autosave import abandoned
 from studio.project.file import save_project
 from studio.project.open import open_project
 from studio.ui.opening import sort_dropped
-from studio.ui.preferences import Source
+from studio.ui.preferences import SAMPLE, Source
+from studio.ui.profile.benchmark_dialog import BenchmarkDialog
 from studio.ui.stage.comparison import LOCAL
 from studio.ui.workspace import Workspace
 from tests.ui.driver import LEFT, PLAIN, Driver, wait, wait_until
@@ -216,3 +218,14 @@ def test_the_window_shows_before_the_slow_libraries_are_imported():
     slow = {"scipy", "cv2", "pyqtgraph", "vulkan", "adbutils"}
     code = f"import sys, studio.ui.app; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).strip() == "set()"
+
+
+def test_every_file_dialog_starts_beside_the_scene_or_at_home_for_the_sample(window, monkeypatch):
+    started = []
+    monkeypatch.setattr(QFileDialog, "exec", lambda dialog: started.append(Path(dialog.directory().path())))
+    beside = window.workspace.project.scene_path.parent
+    window.trigger("Benchmark")
+    window.window.findChild(BenchmarkDialog).run_button.click()
+    window.open(SAMPLE.scene)
+    window.bench.scene.export.buttons[".ply"].click()
+    assert started == [beside, Path.home()]

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from PySide6.QtGui import QAction
 
+from device.progress import Progress
 from studio.cameras.write import write_cameras
+from studio.files import check_output
 from studio.scene.write import write_scene
 from studio.ui.widgets import Section, ask_save_path, button, row
 from studio.ui.workspace import Workspace
@@ -44,19 +46,18 @@ class ExportSection(Section):
         project = self._workspace.project
         assert project is not None
         stem = project.scene_path.stem.removesuffix(".compressed")
-        suggestion = project.scene_path.with_name(f"{stem}-edited{kind}")
-        if path := ask_save_path(self, "Export the scene", _KINDS[kind], suggestion):
+        if path := ask_save_path(self, "Export the scene", _KINDS[kind], f"{stem}-edited{kind}"):
             self.export(path)
 
     def _ask_cameras(self) -> None:
-        assert self._workspace.project is not None
-        suggestion = self._workspace.project.scene_path.with_name("cameras-edited.json")
-        if path := ask_save_path(self, "Export the cameras as edited", "JSON (*.json)", suggestion):
+        if path := ask_save_path(
+            self, "Export the cameras as edited", "JSON (*.json)", "cameras-edited.json"
+        ):
             self.export_cameras(path)
 
     def export(self, path: Path) -> None:
         project, load = self._workspace.project, self._workspace.load
-        if project is None or load is None or self._is_input(path):
+        if project is None or load is None:
             return
         moved = bool(project.edits.moves_splats and project.cameras)
 
@@ -65,20 +66,19 @@ class ExportSection(Section):
             if notes := notes + (_CAMERAS_MOVED,) * moved:
                 self._workspace.warn(" ".join(notes))
 
-        self._workspace.jobs.start("Exporting the scene", partial(write_scene, load.scene, path), report)
+        def write(progress: Progress) -> tuple[str, ...]:
+            check_output(path, project.inputs)  # or the project would apply its edits twice
+            return write_scene(load.scene, path, progress)
+
+        self._workspace.jobs.start("Exporting the scene", write, report)
 
     def export_cameras(self, path: Path) -> None:
         project = self._workspace.project
-        if project is not None and not self._is_input(path):
-            self._workspace.jobs.start(
-                "Exporting the cameras",
-                lambda _: write_cameras(project.cameras, path),
-                lambda _: self._workspace.tell(f"Wrote {len(project.cameras):,} cameras to {path}"),
-            )
+        assert project is not None
 
-    def _is_input(self, path: Path) -> bool:
-        """Writing over one would have the project apply its edits twice."""
-        inputs = self._workspace.project.inputs if self._workspace.project and path.exists() else ()
-        if found := any(other.exists() and path.samefile(other) for other in inputs):
-            self._workspace.warn(f"{path} is a file that this project reads. Choose another name.")
-        return found
+        def write(progress: Progress) -> None:
+            check_output(path, project.inputs)
+            write_cameras(project.cameras, path)
+
+        told = f"Wrote {len(project.cameras):,} cameras to {path}"
+        self._workspace.jobs.start("Exporting the cameras", write, lambda _: self._workspace.tell(told))

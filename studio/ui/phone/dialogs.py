@@ -1,7 +1,6 @@
 """The Phone panel's dialogs. They gather or show text, and do no work."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontDatabase, QGuiApplication
@@ -71,7 +70,7 @@ class ReportDialog(QDialog):
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.text.setPlainText(text)
         self.status = label(muted=True, wrap=True)
-        self.save = button("Save…", lambda: self._save(text, Path(file_name)))
+        self.save = button("Save…", lambda: self._save(text, file_name))
         buttons = QDialogButtonBox(_Buttons.Close)
         buttons.rejected.connect(self.reject)
         for action in (button("Copy", lambda: QGuiApplication.clipboard().setText(text)), self.save):
@@ -80,7 +79,7 @@ class ReportDialog(QDialog):
         for part in (self.text, self.status, buttons):
             layout.addWidget(part)
 
-    def _save(self, text: str, suggestion: Path) -> None:
+    def _save(self, text: str, suggestion: str) -> None:
         if path := ask_save_path(self, "Save the report", "Text (*.txt)", suggestion):
             try:
                 with atomic_write(path) as file:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
@@ -213,7 +212,7 @@ class PhonePanel(QWidget):
         workspace, navigation = self._workspace, self.navigation
         load, camera = workspace.load, workspace.camera
         name = "".join(letter if letter.isalnum() else "-" for letter in app.label)
-        path = ask_save_path(self, "Export an Android app", "Android app (*.apk)", Path(f"{name}.apk"))
+        path = ask_save_path(self, "Export an Android app", "Android app (*.apk)", f"{name}.apk")
         if path and load and camera:
             limits = load.limits or ONEPLUS_12R
             work = partial(export_apk, path, app, load.scene, camera, navigation, load.settings, limits)

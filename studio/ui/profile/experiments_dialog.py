@@ -12,7 +12,7 @@ from device.errors import UserError
 from device.interface import Device
 from device.progress import Progress
 from studio.cameras.model import Camera
-from studio.files import atomic_write
+from studio.files import atomic_write, check_output
 from studio.measure.experiment import Outcome, Side, buffer_sizes, compare, differences, read_buffer
 from studio.measure.paths import views_to_time
 from studio.project.model import Project
@@ -104,8 +104,7 @@ class ExperimentsDialog(WorkDialog):
 
     def save_buffer(self, name: str, path: Path) -> None:
         project, draw = self.project(), self._drawing()
-        if path.exists() and any(other.exists() and path.samefile(other) for other in project.inputs):
-            raise UserError(f"{path} is one of the project's own files. Choose another name.")
+        check_output(path, project.inputs)
 
         def work(device: Device, progress: Progress) -> int:
             content = read_buffer(*draw(device, progress), name)
