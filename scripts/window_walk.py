@@ -3,11 +3,14 @@
 python -m scripts.window_walk --minutes 20
 
 The phone is the test rig's. Ten times on the way, the window is brought to one state and weighed.
+A scene that is still in memory then, though its project was closed, also fails the walk.
 """
 
 import argparse
 import faulthandler
+import importlib
 import os
+import pkgutil
 import statistics
 import sys
 import tempfile
@@ -15,6 +18,7 @@ import time
 import traceback
 from pathlib import Path
 
+import studio
 from studio.ui.workspace import Workspace
 from tests.rig.phone import Rig
 from tests.ui.driver import Driver, own_user_folders
@@ -23,8 +27,8 @@ from tests.ui.walk import Walk
 
 RESTS = 10
 HANG_S = 150
-MOST_GROWTH = 0.05
-"""From the fifth to seventh rests to the last three. Before that, libraries and drivers still fill caches."""
+MOST_GROWTH = 0.02
+"""From the second to fourth rests to the last three."""
 
 
 def main() -> int:
@@ -35,6 +39,8 @@ def main() -> int:
     faults = []
     sys.excepthook = lambda *fault: (faults.append(fault[0]), traceback.print_exception(*fault))
     faulthandler.enable()
+    for module in pkgutil.walk_packages(studio.__path__, "studio."):
+        importlib.import_module(module.name)  # A library that a rare action loads would pass for growth.
     with tempfile.TemporaryDirectory() as name:
         folder, rig = Path(name), Rig()
         own_user_folders(folder)
@@ -62,10 +68,11 @@ def main() -> int:
             rig.close()
             faulthandler.cancel_dump_traceback_later()
     resident = [each.own for each in weights]
-    growth = statistics.median(resident[7:]) / statistics.median(resident[4:7]) - 1
+    growth = statistics.median(resident[7:]) / statistics.median(resident[1:4]) - 1
     print(f"{dict(walk.taken)}; {walk.mirrored} mirror frames")
     print(f"{len(faults)} exceptions; memory grew by {growth:.1%}")
-    return int(bool(faults) or growth > MOST_GROWTH or not walk.mirrored)
+    kept = any(each.closed_scenes for each in weights)
+    return int(bool(faults) or kept or growth > MOST_GROWTH or not walk.mirrored)
 
 
 if __name__ == "__main__":

@@ -161,6 +161,11 @@ class Walk:
         window.bench.documents.leave = lambda then: then()
         window.open(self.project)
         del window.bench.documents.leave
+        camera = window.workspace.camera
+        # A device keeps the pipelines that it has once needed, and each of these takes 18 MB on lavapipe.
+        window.workspace.local.run(
+            "Compiling", lambda renderer, _: (renderer.depth(camera), renderer.contributions([camera]))
+        )
         window.let_the_phone_finish()
         wait(0.1)
         world = window.workspace.world
