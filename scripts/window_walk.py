@@ -39,8 +39,6 @@ def main() -> int:
     faults = []
     sys.excepthook = lambda *fault: (faults.append(fault[0]), traceback.print_exception(*fault))
     faulthandler.enable()
-    for module in pkgutil.walk_packages(studio.__path__, "studio."):
-        importlib.import_module(module.name)  # A library that a rare action loads would pass for growth.
     with tempfile.TemporaryDirectory() as name:
         folder, rig = Path(name), Rig()
         own_user_folders(folder)
@@ -48,6 +46,8 @@ def main() -> int:
         (folder / "scratch").mkdir()
         project = write_small_project(folder / "small")
         window = Driver(Workspace())
+        for module in pkgutil.walk_packages(studio.__path__, "studio."):
+            importlib.import_module(module.name)  # A library that a rare action loads would pass for growth.
         try:
             window.open(project)
             walk, weights = Walk(window, rig, project, folder / "scratch", arguments.seed), []
