@@ -17,6 +17,7 @@ from device.errors import UserError
 
 MAP_FROM_BYTES = 32 << 20
 """A smaller file is copied in milliseconds, which leaves its writer free to do anything to it."""
+_PAGE_OUT_BYTES = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,12 @@ class SceneFile:
             return io.BytesIO(self.data)
         os.lseek(self._descriptor, 0, os.SEEK_SET)
         return open(self._descriptor, "rb", closefd=False)
+
+    def page_out(self) -> None:
+        """In steps, and any later use brings them back. Unmapping gigabytes at once stalls every thread."""
+        if isinstance(self.data, mmap.mmap) and sys.platform != "win32":
+            for start in range(0, len(self.data), _PAGE_OUT_BYTES):
+                self.data.madvise(mmap.MADV_DONTNEED, start, _PAGE_OUT_BYTES)
 
     def check(self) -> None:
         if not self.mapped:

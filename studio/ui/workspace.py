@@ -132,6 +132,12 @@ class Workspace(QObject):
                 job.cancel()
         self.undo.clear()
         old = [self.world]
+
+        def let_go(progress: Progress) -> None:
+            """Off the UI thread, since freeing a large scene takes a tenth of a second."""
+            if (closed := old.pop()) and closed.original.mapping:
+                closed.original.mapping.page_out()
+
         self.project = self._world_of = project
         self.world, self._instead, self.lines = world, None, {}
         self.view = _first_view(project)
@@ -141,8 +147,7 @@ class Workspace(QObject):
             self._reload()
             for signal in (self.opened, self.project_changed, self.scene_changed, self.camera_changed):
                 signal.emit()
-            # Unmapping a large file takes a tenth of a second, on the thread that is the last to let go.
-            self.jobs.start("", lambda progress: old.clear(), quiet=True)
+            self.jobs.start("", let_go, quiet=True)
 
     def edit(self, text: str, project: Project, merge: str | None = None) -> None:
         """One step that can be undone. Steps in a row with the same `merge` are undone together."""

@@ -1,6 +1,7 @@
 """What the window is done with is freed."""
 
 import gc
+import mmap
 import platform
 import subprocess
 import sys
@@ -8,9 +9,11 @@ import threading
 import weakref
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from device.errors import Cancelled, UserError
+from studio.scene import source
 from studio.ui.profile.fit_dialog import FitDialog
 from studio.ui.stage.comparison import SECOND
 from tests.ui.driver import wait_until
@@ -122,6 +125,19 @@ def test_a_closed_scene_is_freed_off_the_ui_thread(window):
     window.settle()
     window.open(window.workspace.project.scene_path)
     assert len(freed_on) == 1 and freed_on[0] is not threading.current_thread()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a mapping's resident pages")
+def test_a_closed_scene_is_paged_out_and_still_whole_for_whoever_uses_it(window, monkeypatch):
+    monkeypatch.setattr(source, "MAP_FROM_BYTES", 1)
+    monkeypatch.setattr(source, "_PAGE_OUT_BYTES", mmap.PAGESIZE)
+    path = window.workspace.project.scene_path
+    window.open(path)
+    scene = window.workspace.scene
+    positions = scene.positions.copy()
+    window.open(write_small_project(path.parent.with_name("another"), views=1))
+    assert [each.rss for each in psutil.Process().memory_maps() if each.path == str(path)] == [0]
+    assert (scene.positions == positions).all()
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators are left as they are")
