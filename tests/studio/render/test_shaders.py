@@ -1,12 +1,14 @@
 """The committed SPIR-V is current, and edited sources are compiled at run time."""
 
+import re
 import shutil
 
 import pytest
 
 from device.errors import UserError
 from studio.files import SHADERS
-from studio.render import shaders
+from studio.render import shaders, tiles
+from studio.render.constants import BIN, Shade
 from tests.needs import missing
 
 SOURCE = """#version 450
@@ -44,6 +46,20 @@ def spv_names(folder):
 def test_the_committed_spirv_is_current():
     stale = [name for name in shaders.sources() if shaders.is_stale(name)]
     assert (stale, shaders.orphans()) == ([], []), "run `python -m studio.render.shaders`"
+
+
+def test_the_numbers_that_python_sizes_buffers_by_are_the_shaders():
+    text = "".join(path.read_text(encoding="utf-8") for path in SHADERS.glob("*.glsl"))
+    glsl = {
+        name: int(value) for name, value in re.findall(r"^const uint (?:SHADE_)?(\w+) = (\d+)u;", text, re.M)
+    }
+    python = {
+        "BIN": BIN,
+        "BAND_BINS": tiles._BAND_BINS,
+        "MOST_PARTIALS": tiles._MOST_PARTIALS,
+        **Shade.__members__,
+    }
+    assert {name: glsl[name] for name in python} == python
 
 
 def test_each_listed_variant_is_built_with_its_macros(built):
