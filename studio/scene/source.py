@@ -1,5 +1,6 @@
 """The file behind a scene: its bytes, and whether it is still the file that was read."""
 
+import ctypes
 import io
 import mmap
 import os
@@ -12,6 +13,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
+
+import numpy as np
 
 from device.errors import UserError
 
@@ -71,9 +74,11 @@ class SceneFile:
 
     def page_out(self) -> None:
         """In steps, and any later use brings them back. Unmapping gigabytes at once stalls every thread."""
-        if isinstance(self.data, mmap.mmap) and sys.platform != "win32":
-            for start in range(0, len(self.data), _PAGE_OUT_BYTES):
-                self.data.madvise(mmap.MADV_DONTNEED, start, _PAGE_OUT_BYTES)
+        if self.mapped and sys.platform != "win32":
+            madvise = ctypes.CDLL(None).madvise  # The mapping's own method holds the GIL.
+            whole = np.frombuffer(self.data, np.uint8)
+            for step in np.split(whole, range(_PAGE_OUT_BYTES, len(whole), _PAGE_OUT_BYTES)):
+                madvise(step.ctypes, ctypes.c_size_t(len(step)), mmap.MADV_DONTNEED)
 
     def check(self) -> None:
         if not self.mapped:
