@@ -24,7 +24,7 @@ Digest = Annotated[bytes, "32s"]
 Name = Annotated[str, "48s"]
 Text = Annotated[str, "256s"]
 
-RECORDS: list[type["Record"]] = []
+RECORDS: list[type[Record]] = []
 
 
 @dataclass_transform(frozen_default=True)

@@ -8,13 +8,11 @@ and `waves` is how many a core can hold, of 16. It exits 1 if a pipeline spills.
 """
 
 import argparse
-import importlib.util
 import json
 import pickle
 import shutil
 import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,9 +27,9 @@ from studio.render.plan import build_plan, plan_context
 from studio.render.selftest import candidates, name_of
 from studio.render.selftest_scene import known_scene
 from studio.scene.pack import pack_scene
-from tests.rig.build import ARM64_ROOT, RIG
+from tests.rig.build import ARM64_PYTHON, ARM64_ROOT, RIG
 
-_PYTHON = ARM64_ROOT / "usr/bin/python3"
+_PYTHON = ARM64_PYTHON / "bin/python3"
 _COLUMNS = {
     "instructions": "Instruction Count",
     "nops": "NOPs Count",
@@ -87,27 +85,24 @@ def phone_recipes(spirv: shaders.Spirv = shaders.spirv) -> dict[str, Recipe]:
 
 def compile_for_adreno(recipes: dict[str, Recipe]) -> tuple[str, list[Row]]:
     """The compiler's name, and a row for each shader that it made."""
-    qemu, package = shutil.which("qemu-aarch64"), importlib.util.find_spec("vulkan")
-    if not (qemu and _PYTHON.exists() and package and package.origin):
+    qemu = shutil.which("qemu-aarch64")
+    if not (qemu and _PYTHON.exists()):
         raise UserError("The Adreno compiler needs qemu-user and `python -m tests.rig.build`.")
     libraries = ARM64_ROOT / "usr/lib/aarch64-linux-gnu"
-    with tempfile.TemporaryDirectory() as site:
-        Path(site, "vulkan").symlink_to(Path(package.origin).parent)  # pure Python, unlike its neighbours
-        inside = {
-            "LD_LIBRARY_PATH": libraries,
-            "LD_PRELOAD": libraries / "libfreedreno_noop_drm_shim.so",
-            "FD_GPU_ID": 740,
-            "VK_DRIVER_FILES": next(ARM64_ROOT.glob("usr/share/vulkan/icd.d/freedreno_icd*.json")),
-            "MESA_SHADER_CACHE_DISABLE": "true",
-            "PYTHONHOME": ARM64_ROOT / "usr",
-            "PYTHONPATH": f"{Path(__file__).parents[1]}:{site}",
-            "PYTHONPYCACHEPREFIX": RIG / "pycache",
-        }
-        settings = [word for name, value in inside.items() for word in ("-E", f"{name}={value}")]
-        worker = Path(__file__).with_name("adreno_compile.py")
-        command = [qemu, "-cpu", "cortex-a76", "-L", str(ARM64_ROOT), *settings, str(_PYTHON), str(worker)]
-        work = pickle.dumps((ONEPLUS_12R.features, list(recipes.values())))
-        done = subprocess.run(command, input=work, capture_output=True, env={})
+    inside = {
+        "LD_LIBRARY_PATH": libraries,
+        "LD_PRELOAD": libraries / "libfreedreno_noop_drm_shim.so",
+        "FD_GPU_ID": 740,
+        "VK_DRIVER_FILES": next(ARM64_ROOT.glob("usr/share/vulkan/icd.d/freedreno_icd*.json")),
+        "MESA_SHADER_CACHE_DISABLE": "true",
+        "PYTHONPATH": Path(__file__).parents[1],
+        "PYTHONPYCACHEPREFIX": RIG / "pycache",
+    }
+    settings = [word for name, value in inside.items() for word in ("-E", f"{name}={value}")]
+    worker = Path(__file__).with_name("adreno_compile.py")
+    command = [qemu, "-cpu", "cortex-a76", "-L", str(ARM64_ROOT), *settings, str(_PYTHON), str(worker)]
+    work = pickle.dumps((ONEPLUS_12R.features, list(recipes.values())))
+    done = subprocess.run(command, input=work, capture_output=True, env={})
     if done.returncode:
         raise RuntimeError(f"The Adreno compiler failed:\n{done.stderr.decode(errors='replace')}")
     answer = json.loads(done.stdout)

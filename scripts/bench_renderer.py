@@ -86,14 +86,14 @@ def main() -> int:
                     for peer, figures in bench_peers(renderer, cameras).items():
                         print(f"  {peer}: {figures}", flush=True)
                 pictures = [renderer.render(camera).pixels for camera in cameras]
-                scores = list(map(psnr, pictures, expected))
+                scores = list(map(psnr, pictures, expected, strict=True))
                 worst = int(np.argmin(scores))
                 print(f"  worst dB {scores[worst]:.1f}, mean {np.mean(scores):.1f}", flush=True)
                 worst_views.append((label, path, cameras[worst], pictures[worst], scores[worst]))
     labels, paths, views, pictures, scores = map(list, zip(*worst_views, strict=True))
     if options.numpy:
         with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-            scores = list(map(psnr, pictures, pool.map(reference, paths, views)))
+            scores = list(map(psnr, pictures, pool.map(reference, paths, views), strict=True))
         for label, score in zip(labels, scores, strict=True):
             print(f"{label}: {score:.1f} dB against NumPy")
     return int(min(scores) < FLOOR_DB)

@@ -3,12 +3,14 @@
     sudo python3 -m scripts.check_fresh_debian [--suite trixie] [-- PYTEST ARGUMENTS]
 
 Needs root, debootstrap, Xvfb and the `dev` extra here. It clones the last commit, as a user who is not root.
+Debian's own Python is too old, so the root gets a copy of this one, which must be movable, as conda's is.
 """
 
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -35,7 +37,7 @@ def _inside(root: Path, *command: str, folder: str = "/") -> list[str]:
 
 def _make_root(root: Path, suite: str) -> dict[str, str]:
     """Returns the environment to use inside, which keeps this machine's way to the package indexes."""
-    include = "--include=python3,git,sudo"
+    include = "--include=git,sudo"
     subprocess.run(
         ["debootstrap", "--variant=minbase", include, suite, root], check=True, stdout=subprocess.DEVNULL
     )
@@ -44,13 +46,14 @@ def _make_root(root: Path, suite: str) -> dict[str, str]:
     if "PIP_CERT" in kept:  # not under its own name, which installing ca-certificates may write over
         shutil.copyfile(kept["PIP_CERT"], root / "etc/pip-cert.pem")
         kept["PIP_CERT"] = "/etc/pip-cert.pem"
+    shutil.copytree(sys.base_prefix, root / "opt/python", symlinks=True)
     root.chmod(0o755)
     (root / "dev/shm").chmod(0o1777)
     (root / "etc/sudoers.d/newcomer").write_text("newcomer ALL=(ALL) NOPASSWD: ALL\n", "utf-8")
     subprocess.run(_inside(root, "useradd", "--create-home", "newcomer"), check=True)
     subprocess.run(["git", "clone", "--quiet", "--no-hardlinks", ROOT, root / "splatscope"], check=True)
     subprocess.run(_inside(root, "chown", "-R", "newcomer:", "/splatscope"), check=True)
-    return kept | {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
+    return kept | {"PATH": "/opt/python/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
 
 
 @click.command(help=__doc__)

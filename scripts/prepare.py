@@ -6,6 +6,8 @@ Each level includes the one before. This runs before anything is installed, so i
 library. Without apt it installs the Python packages alone.
 """
 
+from __future__ import annotations
+
 import hashlib
 import importlib.util
 import os
@@ -17,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+_OLDEST = (3, 15)
 
 _VULKAN = "libvulkan1 mesa-vulkan-drivers"
 # What PySide6's own libraries link to, and a font.
@@ -36,8 +39,11 @@ _LEVELS = list(_SYSTEM_PACKAGES)
 
 def prepare(level: str) -> None:
     """Does nothing when this level has been prepared with the same lists before."""
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit(f"Splatscope needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if sys.version_info < _OLDEST:
+        sys.exit(
+            f"Splatscope needs Python {_OLDEST[0]}.{_OLDEST[1]} or later, "
+            f"and this is {sys.version.split()[0]}. docs/install.md says how to get it."
+        )
     lists = (ROOT / "pyproject.toml").read_bytes() + repr((_SYSTEM_PACKAGES, ROOT)).encode()
     stamps = [VENV / f"prepared-{name}-{hashlib.sha256(lists).hexdigest()[:16]}" for name in _LEVELS]
     count = _LEVELS.index(level) + 1
@@ -87,6 +93,10 @@ def _installed() -> set[str]:
 
 def _install_python_packages(extra: str) -> None:
     _say(f"Installing Splatscope's Python packages into {VENV}. This takes a few minutes, once.")
+    too_old = f"import sys; sys.exit(sys.version_info < {_OLDEST})"
+    if PYTHON.exists() and subprocess.call([PYTHON, "-c", too_old]):
+        _say(f"{VENV} belongs to an older Python, so it is made anew.")
+        shutil.rmtree(VENV)
     if not (PYTHON.exists() and any(PYTHON.parent.glob("pip*"))):
         _run(sys.executable, "-m", "venv", VENV)
     _run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f"{ROOT}[{extra}]")

@@ -138,7 +138,7 @@ class Deployment:
         camera, before = self._shown_camera(), self.renderer.settings
         try:
             self._apply(self.renderer.scene, camera, settings, progress)
-        except (UserError, Cancelled):
+        except UserError, Cancelled:
             with suppress(UserError):
                 self.renderer.configure(before)
                 self.look(camera)

@@ -91,7 +91,7 @@ class Server(adbutils.AdbClient):
     def phones(self) -> list[PhoneInfo]:
         return parse_phones(self._ask("host:devices-l"))
 
-    def phone(self, serial: str | None = None) -> "Adb":
+    def phone(self, serial: str | None = None) -> Adb:
         """The phone with this serial, or else the only one that is ready."""
         phones = self.phones()
         ready = [phone for phone in phones if phone.ready]

@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
 
 from device import wire_messages as m
 from device.errors import DeviceError
@@ -22,7 +21,6 @@ SILENCE_S = 10.0
 """The player beats every second, even while it compiles or draws."""
 HANDSHAKE_S = 5.0
 _MAX_WAITING_SAMPLES = 4096
-_R = TypeVar("_R", bound=Record)
 
 _ADVICE = {
     m.Problem.MALFORMED: "The phone's player refused a message: {}. Please report this as a bug.",
@@ -140,11 +138,13 @@ class Link:
         if self.lost:
             raise self.lost
 
-    def ask(self, message: Record, kind: type[_R], tail: bytes | memoryview = b"") -> tuple[_R, bytes]:
+    def ask[R: Record](
+        self, message: Record, kind: type[R], tail: bytes | memoryview = b""
+    ) -> tuple[R, bytes]:
         self.send(message, tail)
         return self.answer(kind)
 
-    def ask_each(self, messages: Sequence[Record], kind: type[_R]) -> list[tuple[_R, bytes]]:
+    def ask_each[R: Record](self, messages: Sequence[Record], kind: type[R]) -> list[tuple[R, bytes]]:
         """With one round trip for them all."""
         for message in messages:
             self.send(message)
@@ -158,7 +158,7 @@ class Link:
             raise failures[0]
         return answers
 
-    def answer(self, kind: type[_R]) -> tuple[_R, bytes]:
+    def answer[R: Record](self, kind: type[R]) -> tuple[R, bytes]:
         try:
             record, tail = self._answers.get() or (None, b"")
         except KeyboardInterrupt:  # or the next request would get this one's answer
@@ -262,5 +262,5 @@ class Link:
 def _user() -> str:
     try:
         return f"{getpass.getuser()}@{socket.gethostname()}"
-    except (KeyError, OSError):  # a container's user may have no name
+    except KeyError, OSError:  # a container's user may have no name
         return socket.gethostname()

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from device.android.adb import Adb, Unreachable
 from device.android.launch import Launcher, crash_log, died, is_running
@@ -16,7 +15,6 @@ RECONNECTING = "Waiting for the phone"
 PATIENCE_S = 30.0
 """How long a phone may be away."""
 _CALM_S = 60.0
-_T = TypeVar("_T")
 
 
 class Session:
@@ -40,7 +38,7 @@ class Session:
     def bytes_sent(self) -> int:
         return self._sent_before + self.link.bytes_sent
 
-    def call(self, work: Callable[[Link], _T], progress: Progress = silent) -> _T:
+    def call[T](self, work: Callable[[Link], T], progress: Progress = silent) -> T:
         """Does the work again on a new link if this one is lost, unless the work itself kills the player."""
         for _ in range(3):
             while not self.mend():

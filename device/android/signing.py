@@ -69,7 +69,7 @@ def user_key() -> SigningKey:
         private, certificate = load_pem_private_key(pem, None), x509.load_pem_x509_certificate(pem)
         if isinstance(private, rsa.RSAPrivateKey) and private.public_key() == certificate.public_key():
             return SigningKey(private, certificate)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         pass
     raise UserError(
         f"{path} does not hold an unencrypted RSA key and its certificate. Restore it from a backup, or "

@@ -37,7 +37,7 @@ class GpuBuffer:
         vk.vkCmdFillBuffer(commands, self.handle, 0, self.padded, value)
 
     def record_copy(
-        self, commands: Handle, target: "GpuBuffer", size: int, start: int = 0, to: int = 0
+        self, commands: Handle, target: GpuBuffer, size: int, start: int = 0, to: int = 0
     ) -> None:
         if size:
             region = vk.VkBufferCopy(srcOffset=start, dstOffset=to, size=size)
@@ -86,7 +86,7 @@ class GpuBuffer:
                 pieces.append(bytes(staging.mapped[:size]))
         return b"".join(pieces)
 
-    def _staging(self, owner: ExitStack, size: int) -> "GpuBuffer":
+    def _staging(self, owner: ExitStack, size: int) -> GpuBuffer:
         staging = GpuBuffer(self._context, size, Place.HOST)
         owner.callback(staging.close)
         return staging

@@ -19,7 +19,7 @@ DragMode = Literal["turn", "slide", "roll", "dolly", "orbit"]
 _WORST_POINT_FIT = 0.03  # of the image's diagonal
 
 
-def _rotations() -> "type[Rotation]":
+def _rotations() -> type[Rotation]:
     from scipy.spatial.transform import Rotation  # slow to import, and the window needs this module at once
 
     return Rotation

@@ -38,7 +38,7 @@ def child(folder: Path, *names: str) -> Path | None:
                 folder = folder / name
             else:
                 folder = next(entry for entry in folder.iterdir() if folded(entry.name) == folded(name))
-        except (OSError, ValueError, StopIteration):
+        except OSError, ValueError, StopIteration:
             return None
     return folder
 

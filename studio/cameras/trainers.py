@@ -70,7 +70,7 @@ def _inria(path: Path, text: str) -> Training:
     def value(key: str, kind: type) -> Any:
         try:
             found = ast.literal_eval(nodes[key])
-        except (KeyError, ValueError, TypeError):
+        except KeyError, ValueError, TypeError:
             return None
         return found if isinstance(found, kind) else None
 

@@ -25,7 +25,7 @@ SECONDS = options.Between(0, _DAY_S)
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        click.echo("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def method(fixed_clocks: bool) -> options.Decorator:

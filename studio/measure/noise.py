@@ -34,7 +34,7 @@ class Change:
     @staticmethod
     def paired(before: ArrayLike, after: ArrayLike) -> Change:
         """From samples taken side by side, so that a drift which both share is not noise."""
-        difference = mean_of(np.subtract(after, before))
+        difference = mean_of(np.asarray(after) - np.asarray(before))
         start = float(np.mean(np.asarray(before)))
         return Change(start, start + difference.value, difference.noise)
 

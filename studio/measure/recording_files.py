@@ -11,6 +11,8 @@ import io
 import json
 import zipfile
 import zlib
+from compression.zstd import ZstdError
+from lzma import LZMAError
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +52,7 @@ def read_recording(path: Path) -> Recording:
         try:
             with zipfile.ZipFile(path) as archive:
                 recording = _read(archive, path)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        except (zipfile.BadZipFile, zlib.error, LZMAError, ZstdError, RuntimeError) as error:
             raise ValueError(str(error)) from error
     if not len(recording):
         raise UserError(f"{path} holds no frames. Record while the view is drawn.")

@@ -43,7 +43,7 @@ def _is_abandoned(file: Path) -> bool:
         _, pid, started = file.stem.split("-")
         process = psutil.Process(int(pid))
         return abs(process.create_time() - int(started)) > 2 or process.status() == psutil.STATUS_ZOMBIE
-    except (psutil.NoSuchProcess, ValueError):
+    except psutil.NoSuchProcess, ValueError:
         return True
     except psutil.AccessDenied:
         return True  # another user's process has the id now

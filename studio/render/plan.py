@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from device.errors import UserError
 from device.limits import Limits
@@ -29,9 +29,6 @@ COUNTERS = ("visible", "pairs", "scanned_16", "tile_blends")
 class _Named(Protocol):
     @property
     def name(self) -> str: ...
-
-
-_N = TypeVar("_N", bound=_Named)
 
 
 def plan_context(
@@ -82,6 +79,6 @@ def _tile_pipeline(context: Context, list_name: str) -> Parts:
     )
 
 
-def _once(items: Iterable[_N]) -> tuple[_N, ...]:
+def _once[N: _Named](items: Iterable[N]) -> tuple[N, ...]:
     """Lists share their work arrays, and each has declared them."""
     return tuple({item.name: item for item in items}.values())

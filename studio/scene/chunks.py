@@ -5,12 +5,9 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from typing import TypeVar
 
 from device.progress import Progress, silent
 from studio.scene.source import unchanged
-
-T = TypeVar("T")
 
 ROWS = 16384
 """Few enough that temporaries stay in the cache, and that no call keeps the GIL from the window."""
@@ -23,7 +20,7 @@ def slices(count: int, rows: int = ROWS) -> list[slice]:
     return [slice(start, min(start + rows, count)) for start in range(0, count, rows)]
 
 
-def map_chunks(
+def map_chunks[T](
     work: Callable[[slice], T], count: int, progress: Progress = silent, step: str = "", rows: int = ROWS
 ) -> list[T]:
     """`work` of each slice of `range(count)`, in order. Progress is reported on the calling thread."""
@@ -35,9 +32,9 @@ def map_chunks(
     return results
 
 
-def each_chunk(
+def each_chunk[T](
     work: Callable[[slice], T], count: int, rows: int = ROWS, ahead: int = 2 * THREADS
-) -> Generator[tuple[slice, T], None, None]:
+) -> Generator[tuple[slice, T]]:
     """Each slice with its `work`, in order. Only `ahead` results wait, however slowly they are taken."""
     parts, work = slices(count, rows), unchanged()(work)
     if len(parts) == 1:

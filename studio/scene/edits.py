@@ -114,7 +114,8 @@ class SceneEdits:
         # At a quarter turn about y, SciPy warns that other angles would give the same rotation.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             turn = Rotation.from_matrix(rotation @ _rotation(self.turn)).as_euler("xyz", degrees=True)
-        move = rotation @ np.subtract(self.move, about) + np.asarray(about)
+        pivot = np.asarray(about)
+        move = rotation @ (self.move - pivot) + pivot
         return replace(self, turn=vector(turn.round(9)), move=vector(move))
 
     def cropped_to(self, low: ArrayLike, high: ArrayLike) -> SceneEdits:

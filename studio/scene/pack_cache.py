@@ -64,7 +64,8 @@ def _load(path: Path) -> PackedScene:
 
 def _store(path: Path, packed: PackedScene) -> None:
     """Gives up quietly: a full or read-only disk only makes the next opening slower."""
-    arrays = [np.array([group.sh_degree for group in packed.groups]), packed.places, packed.core_sphere]
+    degrees = np.array([group.sh_degree for group in packed.groups])
+    arrays: list[np.ndarray] = [degrees, packed.places, packed.core_sphere]
     arrays += [array for group in packed.groups for array in (group.geometry, group.sh, group.clusters)]
     with suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

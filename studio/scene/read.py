@@ -64,7 +64,7 @@ def looks_like_scene(path: Path) -> bool:
     try:
         with _file_of(path).open("rb") as file:
             return bool(_kind(file.read(_HEAD_BYTES), path))
-    except (OSError, BadScene):
+    except OSError, BadScene:
         return False
 
 

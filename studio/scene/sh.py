@@ -1,5 +1,7 @@
 """The spherical harmonics that give a splat its colour from each direction."""
 
+from itertools import pairwise, starmap
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,6 +47,6 @@ def turn_matrix(rotation: NDArray[np.floating]) -> NDArray[np.float64]:
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     before, after = basis(directions)[:, 1:], basis(directions @ rotation.T)[:, 1:]
     matrix = np.zeros((15, 15))
-    for band in map(slice, COEFFICIENTS, COEFFICIENTS[1:]):
+    for band in starmap(slice, pairwise(COEFFICIENTS)):
         matrix[band, band] = np.linalg.lstsq(after[:, band], before[:, band])[0].T
     return matrix

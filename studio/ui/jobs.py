@@ -9,15 +9,13 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from device.errors import EXPECTED, Cancelled, describe
 from device.priority import give_way
 from device.progress import Progress
-
-T = TypeVar("T")
 
 HOLD_MS, LONGEST_HOLD_S = 20, 0.25
 
@@ -63,7 +61,7 @@ class Lane(Executor):
         self._thread = thread
         self._waiting: deque[tuple[object, Future[Any], Callable[[], object]]] = deque()
 
-    def submit(self, call: Callable[..., T], /, *args: Any, **keywords: Any) -> Future[T]:
+    def submit[T](self, call: Callable[..., T], /, *args: Any, **keywords: Any) -> Future[T]:
         future: Future[T] = Future()
         self._waiting.append((self.needs, future, partial(call, *args, **keywords)))
         self.needs = None  # It may hold a whole scene.
@@ -103,7 +101,7 @@ class Jobs(QObject):
         self._held.timeout.connect(self._free.set)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
-    def start(
+    def start[T](
         self,
         title: str,
         work: Callable[[Progress], T],

@@ -14,7 +14,7 @@ from device.errors import UserError
 from device.interface import Device
 from device.progress import Progress
 from studio.cameras.model import Camera
-from studio.ui.jobs import Job, Jobs, Lane, T, threads
+from studio.ui.jobs import Job, Jobs, Lane, threads
 from studio.ui.pictures import Measurement, Picture
 from studio.ui.worker import Load, Worker
 
@@ -118,7 +118,7 @@ class Station(QObject):
         self._profiling = on
         self._advance()
 
-    def run(
+    def run[T](
         self,
         title: str,
         work: Callable[[Renderer, Progress], T],
@@ -147,7 +147,7 @@ class Station(QObject):
 
         return self._jobs.start(title, with_renderer, done, failed, on=self._thread, **options)
 
-    def borrow(
+    def borrow[T](
         self,
         title: str,
         work: Callable[[Device, Progress], T],
@@ -200,7 +200,7 @@ class Station(QObject):
         if camera and self._profiling and not self._settle.isActive():
             self._start("", partial(self._worker.time, load, camera), self._on_timed)
 
-    def _start(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
+    def _start[T](self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         ended = partial(self._on_ended, self._shown)
         self._lane.needs = self._shown
         self._own_job = self._jobs.start(

@@ -9,6 +9,8 @@ import os
 import platform
 import shutil
 import subprocess
+import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -20,10 +22,10 @@ SHELL_ROOT = RIG / "shell"
 """Android's own shell and tools, mksh and toybox, which differ from dash and GNU's."""
 ARM64_ROOT = RIG / "arm64"
 """Debian 13 with lavapipe, Freedreno and the DRM shim, for qemu."""
-ARM64_PACKAGES = (
-    *("mesa-vulkan-drivers", "mesa-drm-shim", "libvulkan1"),
-    *("python3-minimal", "libpython3-stdlib", "python3-cffi-backend"),  # for the Adreno report
-)
+ARM64_PACKAGES = ("mesa-vulkan-drivers", "mesa-drm-shim", "libvulkan1")
+_PYTHON_VERSION = sysconfig.get_python_version()
+ARM64_PYTHON = RIG / f"arm64-python{_PYTHON_VERSION}"
+"""For the Adreno report, which runs the product's own Vulkan code under qemu."""
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
@@ -75,6 +77,22 @@ def build_arm64(system):
     unpack(ARM64_ROOT, [source], ARM64_PACKAGES, *architecture, alone=True)
 
 
+def from_conda_forge(prefix, package, *options):
+    if not shutil.which("micromamba"):
+        sys.exit(f"Install micromamba, which fetches {package} from conda-forge.")
+    subprocess.run(
+        ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *options, package], check=True
+    )
+
+
+def build_arm64_python():
+    site = ARM64_PYTHON / f"lib/python{_PYTHON_VERSION}/site-packages"
+    if not (site / "vulkan").exists():
+        from_conda_forge(ARM64_PYTHON, f"python={_PYTHON_VERSION}", "--platform=linux-aarch64", "--no-pyc")
+        wheels = ("--platform=manylinux2014_aarch64", "--only-binary=:all:", "--target", site)
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", *wheels, "vulkan"], check=True)
+
+
 def pose_as_android():
     """Gives the arm64 root Android's names for the loader and the libraries."""
     system, libraries = ARM64_ROOT / "system", ARM64_ROOT / "usr/lib/aarch64-linux-gnu"
@@ -111,6 +129,7 @@ def main():
         if not ARM64_ROOT.exists():
             build_arm64(system)
         pose_as_android()
+        build_arm64_python()
     print(f"The rig is in {RIG}.")
 
 

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, tee
-from typing import TypeVar
 
 from device.errors import UserError
 from studio.cameras.align.conventions import Correction, Evidence, common_guesses
@@ -15,14 +14,12 @@ from studio.cameras.align.viewer import MATCH_SIDE, Sight, Target, Viewer
 from studio.cameras.model import Camera
 from studio.cameras.photos import size_within
 
-T = TypeVar("T")
-
 _TARGETS = 12
 _ANCHORS, _FEW_ANCHORS = 5, 3
 _KNOWN_VIEWS = 32
 
 
-def spread(items: Sequence[T], count: int) -> list[T]:
+def spread[T](items: Sequence[T], count: int) -> list[T]:
     """Up to `count` at even steps, in an order in which the first few are far apart too."""
     count = min(count, len(items))
     order = sorted(range(count), key=lambda index: f"{index:016b}"[::-1])

@@ -86,7 +86,7 @@ def text(value: Any, what: str) -> str:
 def number(value: Any, what: str) -> float:
     try:
         result = math.nan if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         result = math.nan
     if not abs(result) < _LARGEST:
         raise ValueError(f"`{what}` is {str(value)[:40]!r}, where a finite number is needed")
@@ -97,7 +97,7 @@ def numbers(value: Any, what: str, *shapes: tuple[int, ...]) -> Doubles:
     """An array of one of the shapes, from nested lists or a flat one."""
     try:
         array = np.array(value, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         array = np.empty(0)
     for shape in shapes:
         if array.shape in (shape, (math.prod(shape),)) and np.abs(array).max() < _LARGEST:

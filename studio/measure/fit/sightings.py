@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,8 +17,6 @@ from studio.render.renderer import Renderer
 from studio.scene.chunks import THREADS
 from studio.scene.model import Floats
 from studio.scene.sh import SH_C0
-
-T = TypeVar("T")
 
 _LEAST_WEIGHT = 0.03  # of one pixel
 _DILATION = 0.3
@@ -63,7 +61,7 @@ class Sighting:
         return self._colours - self.around(self.pixels, widening)[0]
 
 
-def sight(
+def sight[T](
     renderer: Renderer,
     cameras: Sequence[Camera],
     work: Callable[[int, Sighting], T],

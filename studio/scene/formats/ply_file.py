@@ -79,7 +79,7 @@ class PlyFile:
             line = raw.decode(errors="replace")
             try:
                 self._parse(line)
-            except (KeyError, ValueError, StopIteration):
+            except KeyError, ValueError, StopIteration:
                 raise damaged(f"its header has the line {line[:60]!r}, which is not valid there") from None
         if not self._encoding:
             raise damaged("its header has no format line")

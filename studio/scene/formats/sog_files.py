@@ -32,7 +32,7 @@ class SogFiles:
             text = file.data[:MAX_HEADER_BYTES]
         try:
             self.meta: dict[str, Any] = json.loads(text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise damaged("its meta.json is not valid JSON") from None
 
     def _open_archive(self) -> None:
@@ -76,7 +76,7 @@ class SogFiles:
         paths = {self._file.source.path.parent / PurePosixPath(name).name for name in names}
         return sum(path.stat().st_size for path in paths if path.is_file())
 
-    def image(self, name: str, pixels: int, most: int = 0) -> "Image":
+    def image(self, name: str, pixels: int, most: int = 0) -> Image:
         """An image that should hold about so many pixels; refused undecoded if it has far more."""
         most = most or 2 * pixels + (1 << 20)
         data = self._read(name, 5 * most)
@@ -85,7 +85,7 @@ class SogFiles:
             width, height = kind(io.BytesIO(data)).size
         except DecompressionBombError:
             _too_large(name)
-        except (OSError, SyntaxError, ValueError):
+        except OSError, SyntaxError, ValueError:
             raise damaged(f"its {name[:60]} is no whole WebP or PNG image") from None
         if not pixels <= width * height <= most:
             raise damaged(f"its {name[:60]} is {width}×{height}, where meta.json needs {pixels:,} pixels")

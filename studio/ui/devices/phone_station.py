@@ -12,7 +12,7 @@ from device.progress import Progress
 from studio.cameras.model import Camera
 from studio.deploy import Deployment
 from studio.ui.devices.phone_worker import NOT_DEPLOYED, Command, PhoneWorker
-from studio.ui.jobs import Jobs, T
+from studio.ui.jobs import Jobs
 from studio.ui.station import Station
 from studio.ui.worker import Load
 
@@ -38,7 +38,7 @@ class PhoneStation(Station):
         """Keep streaming the last scene, while there is none to work on."""
         self.load = None
 
-    def after(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
+    def after[T](self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         """Start a job that needs no deployment, once all that is queued for the phone has run."""
         self._jobs.start(title, work, done, on=self._thread)
 
@@ -51,7 +51,7 @@ class PhoneStation(Station):
         commands, self._outbox = list(self._outbox.values()), {}
         self._start("", partial(self.worker.poll, load, commands), lambda result: self.updated.emit(*result))
 
-    def _start(self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
+    def _start[T](self, title: str, work: Callable[[Progress], T], done: Callable[[T], object]) -> None:
         """Also passes on the steps of a deployment, and the error itself of any work that fails."""
         load, steps = self._shown, set()
 

@@ -15,7 +15,7 @@ from device.progress import Progress
 from studio.scene.edits import SceneEdits
 from studio.scene.model import Scene
 from studio.scene.statistics import Summary, highlighted, summarise
-from studio.ui.jobs import T, threads
+from studio.ui.jobs import threads
 from studio.ui.workspace import Workspace
 
 
@@ -47,7 +47,7 @@ class Inspection(QObject):
         if project and edits != project.edits:
             self.workspace.edit(title, replace(project, edits=edits), merge)
 
-    def measure(
+    def measure[T](
         self, title: str, work: Callable[[Progress], T], done: Callable[[T], object], **options: Any
     ) -> None:
         """One pass over the scene at a time: each has every core, and two would starve the UI thread."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices
@@ -25,8 +25,6 @@ from studio.ui.jobs import Jobs
 from studio.ui.profile.host import Host
 from studio.ui.widgets import Choice, NumberBox, button, label, row
 
-T = TypeVar("T")
-
 
 class _OnDevice(Executor):
     """Runs one call on a device's thread, where `device` is then set."""
@@ -34,7 +32,7 @@ class _OnDevice(Executor):
     def __init__(self, host: Host, serial: str) -> None:
         self._host, self._serial = host, serial
 
-    def submit(self, call: Callable[..., T], /, *args: Any, **keywords: Any) -> Future[T]:
+    def submit[T](self, call: Callable[..., T], /, *args: Any, **keywords: Any) -> Future[T]:
         future: Future[T] = Future()
 
         def job(device: Device) -> None:
@@ -101,7 +99,7 @@ class WorkDialog(QDialog):
         self._starters.append(made)
         return made
 
-    def on_device(
+    def on_device[T](
         self,
         serial: str,
         work: Callable[[Device, Progress], T],

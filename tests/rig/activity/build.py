@@ -4,13 +4,11 @@
 no headless surface, and SwiftShader cannot run the renderer's shaders.
 """
 
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 from device.player.build import app_sources
 from tests.device.android.tools import need
+from tests.rig.build import from_conda_forge
 from tests.rig.host import SANITIZERS, host_build
 
 HERE = Path(__file__).parent
@@ -52,8 +50,4 @@ def vulkan_environment():
 
 
 if __name__ == "__main__" and not _driver():
-    if not shutil.which("micromamba"):
-        sys.exit("Install micromamba, which fetches the activity's Vulkan driver from conda-forge.")
-    subprocess.run(
-        ["micromamba", "create", "-qy", "-p", _LAVAPIPE, "-c", "conda-forge", "mesa-lavapipe"], check=True
-    )
+    from_conda_forge(_LAVAPIPE, "mesa-lavapipe")

@@ -122,6 +122,18 @@ def test_a_damaged_file_gives_a_recording_or_a_message(tmp_path):
     assert refused > 50
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, zipfile.ZIP_ZSTANDARD])
+def test_a_damaged_member_gives_a_message_however_it_was_zipped(tmp_path, method):
+    with zipfile.ZipFile(path := tmp_path / "a.splatrec", "w", method) as archive:
+        archive.writestr("recording.json", "{}" * 500)
+    damaged = bytearray(path.read_bytes())
+    start = damaged.index(b"recording.json") + len("recording.json") + 4
+    damaged[start : start + 8] = b"\xff" * 8
+    path.write_bytes(damaged)
+    with pytest.raises(UserError, match=r"a\.splatrec"):
+        read_recording(path)
+
+
 def test_csv_has_a_row_a_frame_and_no_formula(tmp_path):
     recording = steady_recording(150, device='=HYPERLINK("x"),nan')
     export_csv(recording, tmp_path / "a.csv")

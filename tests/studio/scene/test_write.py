@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -14,18 +16,26 @@ from tests import scene_files as build
 from tests.scenes import assert_same_splats, random_scene
 
 SIZES = [(1, 0), (40, 1), (40, 2), (ROWS + 7, 3)]
-
-
-def read_with_gsply(path):
-    """gsply gives the numbers as they are stored, with y up and z back."""
-    import gsply
-
-    gsply.use_backend("auto")
+_GSPLY = """
+import sys, gsply, numpy
+gsply.use_backend("auto")
+for path in sys.argv[1:]:
     found = gsply.read_spz(path)
-    rest = np.zeros((len(found), 0, 3), "f4") if found.shN is None else found.shN
-    flip, signs = np.float32([1, -1, -1]), build.SPZ_SIGNS[: rest.shape[1]].astype("f4")
-    wxyz, rest = found.quats * np.float32([1, *flip]), rest.transpose(0, 2, 1) * signs
-    return Scene(found.means * flip, found.scales, wxyz, found.opacities, found.sh0, rest)
+    rest = numpy.zeros((len(found), 0, 3), "f4") if found.shN is None else found.shN
+    numpy.savez(path + ".npz", found.means, found.scales, found.quats, found.opacities, found.sh0, rest)
+"""
+
+
+def read_with_gsply(paths):
+    """In an environment of its own, since it would hold NumPy back. Its numbers have y up and z back."""
+    uv = [sys.executable, "-m", "uv", "run", "--isolated", "--no-project", "--python", sys.executable]
+    subprocess.run([*uv, "--with", "gsply>=0.4.6", "python", "-c", _GSPLY, *paths], check=True)
+    for path in paths:
+        with np.load(f"{path}.npz") as found:
+            means, scales, quats, opacities, sh0, rest = found.values()
+        flip, signs = np.float32([1, -1, -1]), build.SPZ_SIGNS[: rest.shape[1]].astype("f4")
+        wxyz, rest = quats * np.float32([1, *flip]), rest.transpose(0, 2, 1) * signs
+        yield Scene(means * flip, scales, wxyz, opacities, sh0, rest)
 
 
 @pytest.mark.parametrize(("count", "degree"), SIZES)
@@ -38,14 +48,16 @@ def test_plyfile_reads_our_ply_exactly(tmp_path, count, degree):
     assert all(np.array_equal(vertex[name], values) for name, values in wanted.items())
 
 
-@pytest.mark.parametrize(("count", "degree"), SIZES)
-def test_gsply_reads_our_spz_to_within_its_rounding(tmp_path, count, degree):
-    scene = random_scene(count, degree)
-    scene = replace(scene, sh_dc=scene.sh_dc.clip(-3, 3))
-    assert write_scene(scene, tmp_path / "a.spz") == ()
-    theirs = read_with_gsply(tmp_path / "a.spz")
-    assert_same_splats(theirs, scene, 1e-6, 0.08, 0.002, 0.014, 0.004)
-    assert_same_splats(read_scene(tmp_path / "a.spz"), theirs, 0, 1e-5, 1e-5, 1e-6, 0)
+@pytest.mark.install
+def test_gsply_reads_our_spz_to_within_its_rounding(tmp_path):
+    scenes = {}
+    for count, degree in SIZES:
+        scene, path = random_scene(count, degree), tmp_path / f"{degree}.spz"
+        scenes[path] = replace(scene, sh_dc=scene.sh_dc.clip(-3, 3))
+        assert write_scene(scenes[path], path) == ()
+    for (path, scene), theirs in zip(scenes.items(), read_with_gsply(scenes), strict=True):
+        assert_same_splats(theirs, scene, 1e-6, 0.08, 0.002, 0.014, 0.004)
+        assert_same_splats(read_scene(path), theirs, 0, 1e-5, 1e-5, 1e-6, 0)
 
 
 def test_antialiasing_and_up_survive(tmp_path):
