@@ -103,7 +103,7 @@ class Store:
             self._pipelines[recipe] = GpuPipeline(self.context, recipe)
 
         # Drivers compile on the calling thread and outside the GIL, so this overlaps the uploads.
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        with ThreadPoolExecutor(min(os.process_cpu_count() or 1, 8)) as pool:
             built = pool.map(build, recipes)
             for name in sizes:
                 self.buffer(name, sent)

@@ -1,14 +1,12 @@
 """Scoring renders against photos, by the protocol of the 3DGS paper, on any device."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import studio
 from device.errors import UserError
@@ -20,11 +18,9 @@ from studio.measure.metrics import psnr, ssim
 from studio.measure.score_files import PairFolder
 from studio.measure.score_results import Scores, ViewScore
 from studio.project.model import Project
+lazy from studio.render.renderer import Renderer
 
-if TYPE_CHECKING:
-    from studio.render.renderer import Renderer
-
-_WORKERS = min(4, os.cpu_count() or 1)
+_WORKERS = min(4, os.process_cpu_count() or 1)
 
 
 def with_photos(project: Project, cameras: Sequence[Camera]) -> list[Camera]:
@@ -76,21 +72,22 @@ def score(
             undistorted=camera.distortion is not None,
         )
 
+    def load(camera: Camera) -> Photo:
+        return load_photo(camera, background, None, project.resolution)
+
     def collect(keep: int) -> None:
         while measuring and (len(measuring) > keep or measuring[0].done()):
             views.append(measuring.popleft().result())
             if on_view:
                 on_view(views[-1])
 
-    loading: deque[Future[Photo]] = deque()
     measuring: deque[Future[ViewScore]] = deque()
     pool = ThreadPoolExecutor(_WORKERS, "score")
     try:
+        photos = pool.map(load, present, buffersize=max(_WORKERS - 1, 1))
         for done in range(len(present)):
             progress("Scoring", done / len(present))
-            for camera in present[done + len(loading) : done + _WORKERS]:
-                loading.append(pool.submit(load_photo, camera, background, None, project.resolution))
-            photo = loading.popleft().result()
+            photo = next(photos)
             measuring.append(pool.submit(measure, photo, renderer.render(photo.camera).pixels))
             collect(keep=_WORKERS)
         collect(keep=0)

@@ -1,9 +1,8 @@
 """Work on a large scene a few thousand splats at a time, on every core."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from device.progress import Progress, silent
@@ -13,7 +12,7 @@ ROWS = 16384
 """Few enough that temporaries stay in the cache, and that no call keeps the GIL from the window."""
 
 # More threads than this only queue for the GIL between NumPy's calls.
-THREADS = min(os.cpu_count() or 1, 8)
+THREADS = min(os.process_cpu_count() or 1, 8)
 
 
 def slices(count: int, rows: int = ROWS) -> list[slice]:
@@ -40,11 +39,8 @@ def each_chunk[T](
     if len(parts) == 1:
         yield parts[0], work(parts[0])
         return
-    waiting: deque[Future[T]] = deque()
     pool = ThreadPoolExecutor(THREADS)
     try:
-        for done, part in enumerate(parts):
-            waiting.extend(pool.submit(work, later) for later in parts[done + len(waiting) : done + ahead])
-            yield part, waiting.popleft().result()
+        yield from zip(parts, pool.map(work, parts, buffersize=max(ahead, 1)), strict=True)
     finally:
         pool.shutdown(cancel_futures=True)
