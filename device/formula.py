@@ -1,7 +1,5 @@
 """Sizes and counts that an executor works out from a plan's variables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum

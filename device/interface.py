@@ -1,7 +1,5 @@
 """The one interface behind which this computer and a phone run a plan."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What a device allows, and the profiles of the phones that plans can be built for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields, replace
 from enum import IntFlag
 

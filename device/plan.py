@@ -5,8 +5,6 @@ list that uses it first runs, so a list that never runs costs nothing. When a va
 replaces only what changed in size, and records its command buffers again.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import re
+from annotationlib import Format
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -53,7 +54,7 @@ def public(name: str) -> Any:
 
 def _taking_text_paths(function: Callable[..., Any]) -> Callable[..., Any]:
     """Inside the program a path is a `Path`, but a script will pass "scene.ply"."""
-    signature = inspect.signature(function)
+    signature = inspect.signature(function, annotation_format=Format.STRING)
     paths = {name for name, each in signature.parameters.items() if re.search(r"\bPath\b", str(each))}
 
     @functools.wraps(function)

@@ -3,15 +3,13 @@
 adbutils is imported only once a phone is named.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from device.errors import Cancelled, DeviceError, UserError
 from device.interface import Device
@@ -30,9 +28,13 @@ from studio.render.renderer import Renderer
 from studio.render.settings import Settings
 from studio.scene.framing import robust_bounds, up_direction
 from studio.scene.model import Scene
-
-if TYPE_CHECKING:
-    from device.android.adb import Adb
+lazy from device.android.adb import Adb, Server
+lazy from device.android.launch import remove_everything
+lazy from device.android.live import LiveNews
+lazy from device.android.remote import PhoneDevice
+lazy from device.local.executor import LocalDevice
+lazy from studio.deploy_trust import Trust, blames_shaders, forget
+lazy from studio.render.selftest import name_of
 
 __all__ = ["Deployment", "Update", "open_device", "remove_from_phone"]
 
@@ -44,13 +46,7 @@ _LAST_GOOD = "The phone keeps the last shaders that worked."
 def open_device(name: str = "local", progress: Progress = silent) -> Device:
     """This computer, or the phone with this adb serial, limited to the features that it gets right."""
     if name == "local":
-        from device.local.executor import LocalDevice
-
         return LocalDevice()
-    from device.android.adb import Server
-    from device.android.remote import PhoneDevice
-    from studio.deploy_trust import Trust
-
     phone = PhoneDevice(Server().phone(name), progress=progress)
     try:
         phone.limits = Trust(phone).vetted_limits(progress)
@@ -62,9 +58,6 @@ def open_device(name: str = "local", progress: Progress = silent) -> Device:
 
 def remove_from_phone(adb: Adb, take_over: bool = False) -> None:
     """Everything that we put on it, and what this computer remembers of its self-tests."""
-    from device.android.launch import remove_everything
-    from studio.deploy_trust import forget
-
     remove_everything(adb, take_over)
     forget(adb.name)
 
@@ -87,9 +80,6 @@ class Deployment:
         limits: Limits | None = None,
         shader_folder: Path = SHADERS,
     ) -> None:
-        from device.android.remote import PhoneDevice
-        from studio.deploy_trust import Trust
-
         self._folder, self._edited = shader_folder, shaders.compiler(shader_folder)
         self._spirv = shaders.spirv if shader_folder == SHADERS else self._edited
         self._saved, self._watched_at = self._sources(), 0.0
@@ -167,8 +157,6 @@ class Deployment:
 
     def poll(self, timeout: float = 0.05) -> Update:
         """What has happened since the last call. It reconnects, and raises `DeviceError` if it cannot."""
-        from device.android.live import LiveNews
-
         self._reload_shaders()
         try:
             news = self.phone.poll(timeout)
@@ -208,9 +196,6 @@ class Deployment:
 
     def _condemn(self, settings: Settings, error: DeviceError) -> bool:
         """True if the product's own shaders were to blame, and there are safer ones to try."""
-        from studio.deploy_trust import blames_shaders
-        from studio.render.selftest import name_of
-
         if not blames_shaders(error) or settings.variant == "baseline" or self._spirv is not shaders.spirv:
             return False
         return self._trust.condemn(name_of(settings), str(error))

@@ -1,9 +1,6 @@
 """A phone's live view as cameras and pixels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +9,7 @@ from device.frame_block import FrameBlock
 from device.interface import Memory, Timing
 from studio.cameras.model import Camera, Pose
 from studio.render.display import decode_mirror
-
-if TYPE_CHECKING:
-    from device.android.live import LiveNews, LiveSample
+lazy from device.android.live import LiveNews, LiveSample
 
 
 @dataclass(frozen=True)

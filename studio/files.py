@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+lazy import platformdirs
+
 from device.errors import UserError
 
 _PACKAGE = Path(__file__).parent
@@ -18,8 +20,6 @@ ASSETS = _ROOT / "assets"
 
 def user_cache(name: str) -> Path:
     """The folder, which may not exist yet, for one kind of thing that can be worked out again."""
-    import platformdirs  # which `splatscope --help` should not wait for
-
     return platformdirs.user_cache_path("splatscope", appauthor=False) / name
 
 

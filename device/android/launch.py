@@ -15,6 +15,8 @@ from device.errors import DeviceError
 from device.player.build import EXECUTABLE, LIBRARY, built
 from device.progress import Progress, silent
 from device.wire_messages import SOCKET_NAME
+lazy from device.android.apk import build_apk
+lazy from device.android.signing import user_key
 
 FOLDER = "/data/local/tmp/splatscope"
 CONNECTING, INSTALLING, STARTING = "Connecting", "Installing (confirm on the phone if it asks)", "Starting"
@@ -133,9 +135,6 @@ class Launcher:
             raise
 
     def _connect_app(self, link: Link | None, progress: Progress) -> Link | None:
-        from device.android.apk import build_apk
-        from device.android.signing import user_key
-
         progress(CONNECTING, 0.5)
         apk = build_apk(built(LIBRARY).read_bytes(), user_key())
         installed = self._adb.shell(f"pm path {PACKAGE}").partition("package:")[2].partition("\n")[0]

@@ -1,7 +1,5 @@
 """Android's compiled resources: binary XML and the resource table, as `ResourceTypes.h` lays them out."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The user's signing key, and APK Signature Scheme v2."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import os

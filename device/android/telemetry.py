@@ -1,7 +1,5 @@
 """Asks a phone for its memory, load, heat and power, in one shell command a sample."""
 
-from __future__ import annotations
-
 import re
 import statistics
 import threading

@@ -5,8 +5,6 @@ pass still sees the writes of every earlier one. A submission needs none at its 
 it made all writes available, and submitting makes them visible.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from device.local.api import Handle, vk

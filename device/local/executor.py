@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from time import perf_counter
 
+lazy import psutil
+
 from device.check import check_plan, check_sizes
 from device.errors import DeviceError
 from device.frame_block import FrameBlock
@@ -115,8 +117,6 @@ class LocalDevice(Device):
         return self._loaded()[1].buffer(buffer).download()
 
     def memory(self) -> Memory:
-        import psutil
-
         resident = psutil.Process().memory_info().rss
         if not (store := self._store):
             return Memory({}, 0, resident)

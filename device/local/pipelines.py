@@ -1,7 +1,5 @@
 """Compute and graphics pipelines, with their layouts."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from typing import NamedTuple
 

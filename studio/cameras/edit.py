@@ -3,26 +3,19 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.spatial.transform import Rotation
 
 from device.errors import UserError
 from studio.cameras.model import Camera, Doubles, Pose
-
-if TYPE_CHECKING:
-    from scipy.spatial.transform import Rotation
+lazy from studio.cameras import pnp
 
 DragMode = Literal["turn", "slide", "roll", "dolly", "orbit"]
 
 _WORST_POINT_FIT = 0.03  # of the image's diagonal
-
-
-def _rotations() -> type[Rotation]:
-    from scipy.spatial.transform import Rotation  # slow to import, and the window needs this module at once
-
-    return Rotation
 
 
 def _posed(camera: Camera, world_from_camera: Pose) -> Camera:
@@ -45,23 +38,23 @@ def dragged(
     if mode == "turn":
         axis = np.cross(wanted, grabbed)
         sine = np.linalg.norm(axis)
-        turn = _rotations().from_rotvec(axis / (sine or 1) * np.arctan2(sine, grabbed @ wanted)).as_matrix()
+        turn = Rotation.from_rotvec(axis / (sine or 1) * np.arctan2(sine, grabbed @ wanted)).as_matrix()
     elif mode == "slide":
         move = (grabbed - wanted) * depth
     elif mode == "roll":
         angle = np.arctan2(grabbed[1], grabbed[0]) - np.arctan2(wanted[1], wanted[0])
-        turn = _rotations().from_rotvec([0, 0, angle]).as_matrix()
+        turn = Rotation.from_rotvec([0, 0, angle]).as_matrix()
     elif mode == "dolly":
         move = grabbed * depth * (1 - np.exp(down))
     else:
-        turn = _rotations().from_rotvec([-down, across, 0]).as_matrix()
+        turn = Rotation.from_rotvec([-down, across, 0]).as_matrix()
         move = depth * (grabbed - turn @ grabbed)
     return _posed(camera, camera.world_from_camera @ Pose(turn, move))
 
 
 def nudged(camera: Camera, move: ArrayLike = (0, 0, 0), turn: ArrayLike = (0, 0, 0)) -> Camera:
     """Moved right, down and forward; and pitched up, yawed right and rolled clockwise."""
-    rotation = _rotations().from_rotvec(np.asarray(turn, np.float64), degrees=True).as_matrix()
+    rotation = Rotation.from_rotvec(np.asarray(turn, np.float64), degrees=True).as_matrix()
     return _posed(camera, camera.world_from_camera @ Pose(rotation, np.asarray(move, np.float64)))
 
 
@@ -72,14 +65,14 @@ def _handedness(camera: Camera) -> Doubles:
 
 def angles(camera: Camera) -> tuple[float, float, float]:
     """The turns about the world's x, then y, then z that make `world_from_camera`."""
-    rotation = _rotations().from_matrix(camera.world_from_camera.rotation @ _handedness(camera))
+    rotation = Rotation.from_matrix(camera.world_from_camera.rotation @ _handedness(camera))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # gimbal lock: any answer will do
         x, y, z = rotation.as_euler("xyz", degrees=True).tolist()
     return x, y, z
 
 
 def with_angles(camera: Camera, degrees: ArrayLike, position: ArrayLike | None = None) -> Camera:
-    rotation = _rotations().from_euler("xyz", degrees, degrees=True).as_matrix() @ _handedness(camera)
+    rotation = Rotation.from_euler("xyz", degrees, degrees=True).as_matrix() @ _handedness(camera)
     place = camera.world_from_camera.translation if position is None else np.asarray(position, np.float64)
     return _posed(camera, Pose(rotation, place))
 
@@ -100,8 +93,6 @@ def solve_from_points(
     camera: Camera, world_points: ArrayLike, photo_pixels: ArrayLike
 ) -> tuple[Camera, float]:
     """The pose that shows each point at its pixel of the undistorted photo, and its RMS error in pixels."""
-    from studio.cameras import pnp
-
     world = np.asarray(world_points, np.float64).reshape(-1, 3)
     pixels = np.asarray(photo_pixels, np.float64).reshape(-1, 2)
     if len(world) != len(pixels) or len(np.unique(world, axis=0)) < 4:

@@ -1,7 +1,5 @@
 """The camera inside the program: x right, y down, z forward, and pixel (0, 0) centred at (0.5, 0.5)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path

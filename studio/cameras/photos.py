@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+lazy import cv2
 
 from device.errors import UserError
 from studio.cameras.limits import MAX_PHOTO_PIXELS
@@ -139,8 +140,6 @@ def _check_shape(camera: Camera, size: tuple[int, int]) -> None:
 
 
 def _undistorted(pixels: Pixels, camera: Camera, lens: Distortion) -> tuple[Pixels, Mask | None]:
-    import cv2
-
     if lens.model not in ("opencv", "fisheye"):
         raise UserError(
             f"The photo {camera.photo} has a {lens.model} lens, which Splatscope cannot undistort. "
@@ -157,8 +156,6 @@ def _source_map(
     lens: Distortion, fx: float, fy: float, cx: float, cy: float, width: int, height: int
 ) -> tuple[NDArray[np.floating], NDArray[np.floating], Mask | None]:
     """Where each pinhole pixel lies in the photo. A dataset's photos mostly share one lens."""
-    import cv2
-
     matrix = np.array([[fx, 0, cx - 0.5], [0, fy, cy - 0.5], [0, 0, 1]])  # OpenCV's centres are whole numbers
     make = cv2.fisheye.initUndistortRectifyMap if lens.model == "fisheye" else cv2.initUndistortRectifyMap
     maps = make(matrix, np.array(lens.coefficients), np.eye(3), matrix, (width, height), cv2.CV_32FC1)

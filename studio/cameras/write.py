@@ -8,6 +8,7 @@ from device.errors import UserError
 from studio.cameras.formats import inria, transforms
 from studio.cameras.model import Camera
 from studio.scene.read import SUFFIXES as SCENE_SUFFIXES
+lazy from studio.cameras.formats import colmap_write
 
 WriteFormat = Literal["inria", "transforms", "colmap", "colmap-text"]
 
@@ -25,8 +26,6 @@ def check_destination(path: Path, format: WriteFormat | None = None) -> None:
     if path.suffix.lower() in SCENE_SUFFIXES:
         raise UserError(f"{path} names a scene, and no scene file holds cameras. End that name with .json.")
     if format.startswith("colmap"):
-        from studio.cameras.formats import colmap_write
-
         colmap_write.check_folder(path, binary=format == "colmap")
     elif path.is_dir():
         raise UserError(f"{path} is a folder, and these cameras are one file. End its name with .json.")
@@ -49,6 +48,4 @@ def write_cameras(cameras: Sequence[Camera], path: Path | str, format: WriteForm
     elif format == "transforms":
         transforms.write(cameras, path)
     else:
-        from studio.cameras.formats import colmap_write
-
         colmap_write.write(cameras, path, binary=format == "colmap")

@@ -8,6 +8,12 @@ import click
 
 from device.errors import UserError
 from studio.cli import options, terminal
+lazy from studio.cameras.align.run import align
+lazy from studio.cameras.align.unposed import choose
+lazy from studio.cameras.names import printable
+lazy from studio.cameras.write import check_destination
+lazy from studio.project.dataset import export_cameras
+lazy from studio.project.file import SUFFIX, save_project
 
 
 @click.command()
@@ -40,13 +46,6 @@ def command(
     It corrects a wrong convention or world, refines single poses, and places photos that have none.
     The exit status is 1 if no view could be aligned.
     """
-    from studio.cameras.align.run import align
-    from studio.cameras.align.unposed import choose
-    from studio.cameras.names import printable
-    from studio.cameras.write import check_destination
-    from studio.project.dataset import export_cameras
-    from studio.project.file import SUFFIX, save_project
-
     project = source.open()
     options.check_output(output, project.inputs)
     as_project = output.suffix.lower() == SUFFIX

@@ -1,7 +1,5 @@
 """`splatscope bench`"""
 
-from __future__ import annotations
-
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -10,6 +8,10 @@ import click
 
 from studio.cli import options, terminal
 from studio.cli.measuring import print_table
+lazy from studio.measure.baseline import against_baseline, read_baseline
+lazy from studio.measure.bench import bench
+lazy from studio.measure.paths import views_to_time
+lazy from studio.measure.peers import bench_peers, import_gsplat
 
 
 @click.command()
@@ -43,11 +45,6 @@ def command(
     as_json: bool,
 ) -> None:
     """Time off-screen frames at each view, stage by stage."""
-    from studio.measure.baseline import against_baseline, read_baseline
-    from studio.measure.bench import bench
-    from studio.measure.paths import views_to_time
-    from studio.measure.peers import bench_peers, import_gsplat
-
     earlier = read_baseline(baseline) if baseline else None
     if peer:
         import_gsplat()

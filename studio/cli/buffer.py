@@ -1,12 +1,13 @@
 """`splatscope buffer`"""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click
 
 from studio.cli import measuring, options
+lazy from studio.files import atomic_write
+lazy from studio.measure.experiment import buffer_sizes, read_buffer
+lazy from studio.measure.paths import views_to_time
 
 
 @click.command()
@@ -25,10 +26,6 @@ def command(
     output: Path | None,
 ) -> None:
     """Draw one frame, and read a buffer back from the device."""
-    from studio.files import atomic_write
-    from studio.measure.experiment import buffer_sizes, read_buffer
-    from studio.measure.paths import views_to_time
-
     if (name is None) != (output is None):
         raise click.UsageError("--name and -o go together.")
     project = source.open()

@@ -1,12 +1,12 @@
 """`splatscope compare`"""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click
 
 from studio.cli import measuring, options, terminal
+lazy from studio.measure.experiment import Side, compare, parse_settings
+lazy from studio.measure.noise import change_rows
 
 
 @click.command()
@@ -33,9 +33,6 @@ def command(
     as_json: bool,
 ) -> None:
     """Compare two settings, or two versions of the shaders, in ms and dB."""
-    from studio.measure.experiment import Side, compare, parse_settings
-    from studio.measure.noise import change_rows
-
     subject = measuring.open_subject(source, drawing)
     first = Side(a, parse_settings(a, subject.project), shaders_a)
     second = Side(b, parse_settings(b, subject.project), shaders_b)

@@ -1,9 +1,15 @@
 from pathlib import Path
+lazy from dataclasses import replace
 
 import click
 
 from device.errors import UserError
 from studio.cli import options, terminal
+lazy from studio.cameras.read import CameraFile
+lazy from studio.cameras.write import write_cameras
+lazy from studio.project.contents import scene_or_cameras
+lazy from studio.scene.sh import COEFFICIENTS
+lazy from studio.scene.write import check_name, write_scene
 
 
 @click.command()
@@ -17,14 +23,6 @@ def command(source: Path, output: Path, sh_degree: int | None, overwrite: bool) 
     IN may also be a trainer's output folder, or a project, whose scene or cameras are written as edited.
     Cameras are nerfstudio's if OUT is transforms*.json, COLMAP's if it has no suffix, and else Inria's.
     """
-    from dataclasses import replace
-
-    from studio.cameras.read import CameraFile
-    from studio.cameras.write import write_cameras
-    from studio.project.contents import scene_or_cameras
-    from studio.scene.sh import COEFFICIENTS
-    from studio.scene.write import check_name, write_scene
-
     content = scene_or_cameras(source)
     for note in content.notes:
         terminal.warn(note)

@@ -1,12 +1,10 @@
 """`splatscope deploy`"""
 
-from __future__ import annotations
-
 import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean, median
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
@@ -15,10 +13,11 @@ from device.navigation import Mode, Navigation
 from device.progress import Progress
 from studio.cli import options, terminal
 from studio.cli.devices import server
-
-if TYPE_CHECKING:
-    from studio.deploy import Deployment
-    from studio.deploy_update import LiveFrame
+lazy from device.android.adb import Server
+lazy from studio.deploy import Deployment, remove_from_phone
+lazy from studio.deploy_update import LiveFrame
+lazy from studio.files import SHADERS
+lazy from studio.navigation import opening_view
 
 _FIRST_LOOK_S = 1.0
 
@@ -59,11 +58,6 @@ def command(
     as_json: bool,
 ) -> None:
     """Put a scene on a phone's screen. With one phone connected, --device can be left out."""
-    from device.android.adb import Server
-    from studio.deploy import Deployment, remove_from_phone
-    from studio.files import SHADERS
-    from studio.navigation import opening_view
-
     if remove == (scene is not None):
         raise UserError("Give either a SCENE to deploy, or --remove.")
     project = options.Source(scene, cameras, images).open() if scene else None

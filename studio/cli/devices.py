@@ -3,6 +3,8 @@
 import click
 
 from studio.cli import options, terminal
+lazy from device.android.adb import Server
+lazy from device.android.listing import NO_PHONE
 
 server = click.option(
     "--server", metavar="HOST:PORT", help="Another adb server, such as a colleague's through an SSH tunnel."
@@ -16,9 +18,6 @@ server = click.option(
 @options.as_json
 def command(server: str | None, pair: tuple[str, str] | None, connect: str | None, as_json: bool) -> None:
     """List the phones, and what each needs before it can be used."""
-    from device.android.adb import Server
-    from device.android.listing import NO_PHONE
-
     adb = Server(server)
     if pair:
         terminal.note(adb.pair(*pair))

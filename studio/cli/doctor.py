@@ -7,6 +7,8 @@ import click
 
 from device.errors import UserError
 from studio.cli import options, terminal
+lazy from studio.doctor.checks import examine
+lazy from studio.files import atomic_write
 
 
 @click.command()
@@ -21,9 +23,6 @@ def command(device: str | None, as_json: bool, output: Path | None) -> None:
     Every shader variant draws a known frame on each. The report has no names, serial numbers, addresses
     or paths of yours. The exit status is 1 if a check failed.
     """
-    from studio.doctor.checks import examine
-    from studio.files import atomic_write
-
     if output:
         options.check_output(output, ())
         if output.suffix.lower() != ".txt":

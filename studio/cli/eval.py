@@ -1,16 +1,15 @@
 """`splatscope eval`"""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from dataclasses import replace
 
 import click
 
 from studio.cli import options, terminal
-
-if TYPE_CHECKING:
-    from studio.measure.score_results import Scores
+lazy from studio.cameras.names import printable
+lazy from studio.measure.score import score, with_photos
+lazy from studio.measure.score_files import write_csv
+lazy from studio.measure.score_results import Scores
 
 
 @click.command()
@@ -35,11 +34,6 @@ def command(
     as_json: bool,
 ) -> None:
     """Score renders against their photos: PSNR and SSIM."""
-    from dataclasses import replace
-
-    from studio.measure.score import score, with_photos
-    from studio.measure.score_files import write_csv
-
     project = source.open()
     cameras = project.views(split, views)
     with_photos(project, cameras)  # refuse before the scene is loaded
@@ -60,8 +54,6 @@ def command(
 
 
 def _print_table(scores: Scores) -> None:
-    from studio.cameras.names import printable
-
     rows = [(v.name, v.split, v.psnr, v.ssim, "  fitted" if v.fitted else "") for v in scores.views]
     means = scores.by_split()
     rows += [(f"mean of {m.count}", split, m.psnr, m.ssim, "") for split, m in means.items()]

@@ -9,6 +9,8 @@ from device.errors import UserError
 from device.limits import ONEPLUS_12R
 from device.navigation import Mode, Navigation
 from studio.cli import options, terminal
+lazy from studio.export_apk import describe_app, export_apk
+lazy from studio.navigation import opening_view
 
 
 @click.command()
@@ -45,9 +47,6 @@ def command(
     output: Path,
 ) -> None:
     """Make a standalone Android app that shows a scene."""
-    from studio.export_apk import describe_app, export_apk
-    from studio.navigation import opening_view
-
     if output.suffix.lower() != ".apk":
         raise UserError(f"Android would not install {output}. Give the output a name that ends in .apk.")
     if drawing.device != "local":

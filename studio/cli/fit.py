@@ -1,12 +1,13 @@
 """`splatscope fit`"""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click
 
 from studio.cli import measuring, options, terminal
+lazy from studio.measure.fit.export import export_fit, output_files
+lazy from studio.measure.fit.fitter import QUICK, Effort, Fitter
+lazy from studio.measure.fit.search import Budget
 
 
 @click.command()
@@ -31,10 +32,6 @@ def command(
     as_json: bool,
 ) -> None:
     """Find the best-looking scene and settings that hold a frame rate on the device."""
-    from studio.measure.fit.export import export_fit, output_files
-    from studio.measure.fit.fitter import QUICK, Effort, Fitter
-    from studio.measure.fit.search import Budget
-
     subject = measuring.open_subject(source, drawing)
     output_files(output, subject.project)
     budget = Budget(1000 / fps, memory * 1e6 if memory else None)

@@ -1,16 +1,14 @@
-from __future__ import annotations
-
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from studio.cli import options, terminal
-
-if TYPE_CHECKING:
-    from studio.cameras.read import CameraFile
-    from studio.project.model import Project
+lazy from studio.cameras.read import CameraFile
+lazy from studio.project.contents import scene_or_cameras
+lazy from studio.project.model import Project
+lazy from studio.scene.statistics import summarise
 
 
 @click.command()
@@ -21,9 +19,6 @@ def command(file: Path, as_json: bool) -> None:
 
     FILE may also be a trainer's output folder, or a project, which is described as edited.
     """
-    from studio.cameras.read import CameraFile
-    from studio.project.contents import scene_or_cameras
-
     content = scene_or_cameras(file)
     for note in content.notes:
         terminal.warn(note)
@@ -36,8 +31,6 @@ def command(file: Path, as_json: bool) -> None:
 
 
 def _of_scene(project: Project) -> dict[str, Any]:
-    from studio.scene.statistics import summarise
-
     scene = options.load_scene(project)
     with terminal.progress_bar() as progress:
         summary = summarise(scene, progress)

@@ -1,22 +1,21 @@
 """What the benchmark commands share."""
 
-from __future__ import annotations
-
 import functools
 import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from device.errors import Cancelled, UserError
 from studio.cli import options, terminal
-
-if TYPE_CHECKING:
-    from studio.measure.report import Report, Work
-    from studio.measure.standard import Subject
+lazy from studio.deploy import open_device
+lazy from studio.measure.lap import Method
+lazy from studio.measure.report import Report, Work
+lazy from studio.measure.report_tables import caption, headline, remarks
+lazy from studio.measure.standard import Subject
 
 _DAY_S = 86400
 SECONDS = options.Between(0, _DAY_S)
@@ -57,8 +56,6 @@ def method(fixed_clocks: bool) -> options.Decorator:
     def decorate(callback: options.Callback) -> options.Callback:
         @functools.wraps(callback)
         def gather(**given: Any) -> Any:
-            from studio.measure.lap import Method
-
             fields = [given.pop(name) for name in ("size", "seconds", "warm_up", "cool_down", "fixed_clocks")]
             return callback(method=Method(*fields), **given)
 
@@ -71,8 +68,6 @@ def method(fixed_clocks: bool) -> options.Decorator:
 
 
 def open_subject(source: options.Source, drawing: options.Drawing) -> Subject:
-    from studio.measure.standard import Subject
-
     project = source.open()
     project = replace(project, settings=drawing.for_measuring().settings(project.settings))
     return Subject(project, options.load_scene(project), project.settings, drawing.limits)
@@ -85,8 +80,6 @@ def run_report(report: Report, drawing: options.Drawing, work: Work, as_json: bo
     with terminal.progress_bar() as show, ThreadPoolExecutor(len(serials)) as pool:
 
         def on_device(serial: str) -> None:
-            from studio.deploy import open_device
-
             def progress(step: str, fraction: float) -> None:
                 if stopping.is_set():
                     raise Cancelled
@@ -109,8 +102,6 @@ def run_report(report: Report, drawing: options.Drawing, work: Work, as_json: bo
 
 
 def print_report(result: Mapping[str, Any], as_json: bool) -> None:
-    from studio.measure.report_tables import caption, headline, remarks
-
     if as_json:
         runs = [{key: value for key, value in run.items() if key != "pictures"} for run in result["runs"]]
         terminal.print_json({**result, "runs": runs})

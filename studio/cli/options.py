@@ -8,15 +8,13 @@ def command(source: options.Source, drawing: options.Drawing) -> None:
         ...
 """
 
-from __future__ import annotations
-
 import functools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
 
@@ -24,12 +22,12 @@ from device.limits import ONEPLUS_12R, PROFILES, Limits
 from studio.cli.terminal import progress_bar, warn
 from studio.files import check_output as check_output
 from studio.render.settings import Background, Pipeline, Settings, Shading, Sort, Variant
-
-if TYPE_CHECKING:
-    from device.interface import Device
-    from studio.project.model import Project
-    from studio.render.renderer import Renderer
-    from studio.scene.model import Scene
+lazy from device.interface import Device
+lazy from studio.deploy import open_device
+lazy from studio.project.model import Project
+lazy from studio.project.open import open_project
+lazy from studio.render.renderer import Renderer
+lazy from studio.scene.model import Scene
 
 Callback = Callable[..., Any]
 Decorator = Callable[[Callback], Callback]
@@ -78,8 +76,6 @@ class Source:
 
     def open(self) -> Project:
         """Find the project's files and read its cameras, and print what the user should know."""
-        from studio.project.open import open_project
-
         project = open_project(self.scene, self.cameras, self.images)
         for message in project.notes:
             warn(message)
@@ -112,16 +108,12 @@ class Drawing:
         return replace(self, typed={"shading": "colour", **self.typed})
 
     def open_device(self) -> Device:
-        from studio.deploy import open_device
-
         with progress_bar() as progress:
             return open_device(self.device, progress=progress)
 
     @contextmanager
     def renderer(self, project: Project) -> Iterator[Renderer]:
         """The project's scene, loaded on the device, which is closed afterwards."""
-        from studio.render.renderer import Renderer
-
         scene = load_scene(project)
         with self.open_device() as opened:
             with progress_bar() as progress:

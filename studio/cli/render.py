@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from studio.cli import options, terminal
+lazy from studio.measure.score_files import write_image
+lazy from studio.scene.framing import opening_camera
 
 _SIZE_WITH_NO_CAMERA = (1280, 720)
 
@@ -27,9 +29,6 @@ def command(
     The size is the camera's own unless --size gives another. With no --view it draws the first camera,
     or frames the whole scene if there is none.
     """
-    from studio.measure.score_files import write_image
-    from studio.scene.framing import opening_camera
-
     project = source.open()
     options.check_output(output, project.inputs)
     camera = project.camera(view) if view is not None else next(iter(project.cameras), None)

@@ -1,17 +1,14 @@
 """`splatscope suite`"""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from studio.cli import measuring, options
-
-if TYPE_CHECKING:
-    from studio.measure.lap import Method
+lazy from studio.measure.lap import Method
+lazy from studio.measure.report import Report
+lazy from studio.measure.suite import Suite, run_suite
 
 
 @click.command()
@@ -41,9 +38,6 @@ def command(
 
     Run it again to resume. --device may list several devices, with commas, to run on all at once.
     """
-    from studio.measure.report import Report
-    from studio.measure.suite import Suite, run_suite
-
     suite = Suite(folder, datasets, drawing.typed, drawing.limits, method, sustain)
     options.check_output(output, suite.scenes())
     report = Report("suite", asdict(method) | {"sustain_s": sustain}, output, resume=not restart)

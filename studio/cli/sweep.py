@@ -1,17 +1,14 @@
 """`splatscope sweep`"""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from studio.cli import measuring, options
-
-if TYPE_CHECKING:
-    from studio.measure.lap import Method
+lazy from studio.measure.lap import Method
+lazy from studio.measure.report import Report
+lazy from studio.measure.standard import SWEEPS, sweep
 
 
 @click.command()
@@ -31,9 +28,6 @@ def command(
 
     --device may list several devices, with commas, to run on all at once.
     """
-    from studio.measure.report import Report
-    from studio.measure.standard import SWEEPS, sweep
-
     options.check_output(output, [source.scene, source.cameras])
     report = Report("sweep", asdict(method), output)
     subject = measuring.open_subject(source, drawing)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+lazy from tqdm import tqdm
 
 from device.progress import Progress
 
@@ -29,8 +30,6 @@ def _plain(value: Any) -> Any:
 
 def note(message: str) -> None:
     """Tell the user something that is not the command's result, without breaking a progress bar."""
-    from tqdm import tqdm
-
     tqdm.write(message, file=sys.stderr)
 
 
@@ -41,8 +40,6 @@ def warn(message: str) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """One bar that follows whichever step reports last. It shows only on a terminal, and leaves no trace."""
-    from tqdm import tqdm
-
     layout = "{desc} {percentage:3.0f}%|{bar:30}| {elapsed}"
     with tqdm(total=1.0, bar_format=layout, leave=False, disable=None, delay=0.3, miniters=0) as bar:
 

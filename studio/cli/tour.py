@@ -1,22 +1,19 @@
 """`splatscope tour`"""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from device.errors import UserError
 from studio.cli import measuring, options
-
-if TYPE_CHECKING:
-    from device.interface import Device
-    from device.progress import Progress
-    from studio.measure.lap import Method
-    from studio.measure.standard import Run
+lazy from device.interface import Device
+lazy from device.progress import Progress
+lazy from studio.measure.lap import Method
+lazy from studio.measure.recording_files import read_recording, save_recording
+lazy from studio.measure.report import Report
+lazy from studio.measure.standard import Run, tour
 
 
 @click.command()
@@ -40,10 +37,6 @@ def command(
 
     --device may list several devices, with commas, to run on all at once.
     """
-    from studio.measure.recording_files import read_recording, save_recording
-    from studio.measure.report import Report
-    from studio.measure.standard import tour
-
     if recording and "," in drawing.device:
         raise UserError("A recording holds one device. Leave out --recording, or name one device.")
     report = Report("tour", asdict(method), output)

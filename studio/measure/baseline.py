@@ -1,7 +1,5 @@
 """Holds a benchmark against a stored one, and reports only the regressions that are real."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf

@@ -1,7 +1,5 @@
 """Off-screen frame times at fixed views: each view's median after a warm-up, then the mean of the views."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass

@@ -1,20 +1,17 @@
 """The state that a device is measured in: its clocks, its heat, and what it reports meanwhile."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from device.android.telemetry import SERVICE_SECONDS, Poller, Sample, Telemetry
 from device.interface import Device
 from device.progress import Progress
 from studio.measure.recording import TELEMETRY, Recording
-
-if TYPE_CHECKING:
-    from device.android.remote import PhoneDevice
+lazy from device.android.performance import fixed_performance
+lazy from device.android.remote import PhoneDevice
 
 COOL_DOWN_S = 300.0
 WIRELESS_ADVICE = (
@@ -43,7 +40,6 @@ def clocks(device: Device, fixed: bool) -> Iterator[str]:
     if not fixed or phone is None:
         yield "not held"
         return
-    from device.android.performance import fixed_performance
 
     with fixed_performance(phone.adb) as granted:
         yield "fixed-performance mode, which is slower than the peak" if granted else "not held: refused"

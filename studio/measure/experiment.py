@@ -1,7 +1,5 @@
 """Two settings, or two versions of the shaders, compared in interleaved runs."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass

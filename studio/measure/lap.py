@@ -1,7 +1,5 @@
 """One lap of a moving camera: frames drawn back to back, never presented, for a set time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any

@@ -1,7 +1,5 @@
 """Figures with their noise, and whether two of them really differ."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import hypot, inf, sqrt
@@ -9,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.special import stdtrit
 
 _BATCHES = 10
 
@@ -56,8 +55,6 @@ class Change:
 
 def mean_of(samples: ArrayLike) -> Estimate:
     """The mean of independent samples, with Student's interval."""
-    from scipy.special import stdtrit
-
     values = np.asarray(samples, dtype=np.float64)
     if len(values) < 2:
         return Estimate(float(values.mean()), inf)

@@ -1,7 +1,5 @@
 """The ways that a benchmark's camera moves. A path takes the fraction of a lap, 0 to 1."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 

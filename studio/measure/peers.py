@@ -3,8 +3,6 @@
 Written against gsplat 1.6.0 (commit 90d7b4b). Each peer gets its scene and cameras on the GPU beforehand.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from time import perf_counter
 from typing import Any

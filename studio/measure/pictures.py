@@ -1,7 +1,5 @@
 """Photos beside their renders, small enough to keep inside a report."""
 
-from __future__ import annotations
-
 import base64
 import io
 from collections.abc import Sequence

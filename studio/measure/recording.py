@@ -1,7 +1,5 @@
 """What one device did over time: frames, their cameras, memory and telemetry."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import inf

@@ -4,15 +4,11 @@ The file is a zip archive: `recording.json` lists each series' columns, and `SER
 `SERIES/1`... hold them as little-endian doubles and floats.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import json
 import zipfile
 import zlib
-from compression.zstd import ZstdError
-from lzma import LZMAError
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +48,7 @@ def read_recording(path: Path) -> Recording:
         try:
             with zipfile.ZipFile(path) as archive:
                 recording = _read(archive, path)
-        except (zipfile.BadZipFile, zlib.error, LZMAError, ZstdError, RuntimeError) as error:
+        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
             raise ValueError(str(error)) from error
     if not len(recording):
         raise UserError(f"{path} holds no frames. Record while the view is drawn.")
@@ -61,6 +57,8 @@ def read_recording(path: Path) -> Recording:
 
 def _read(archive: zipfile.ZipFile, path: Path) -> Recording:
     def member(name: str, most: int) -> bytes:
+        if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{name} is neither stored nor deflated")
         with archive.open(name) as file:
             content = file.read(most + 1)
         if len(content) > most:

@@ -1,7 +1,5 @@
 """A benchmark's results from one device or several, kept as a page of HTML and as JSON beside it."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,6 +14,7 @@ from studio import VERSION as PRODUCT_VERSION
 from studio.files import atomic_write
 from studio.measure.standard import Run
 from studio.measure.stored import parse_versioned, reading
+lazy from studio.measure.report_page import page
 
 VERSION = 1
 _FORMAT = "splatscope report"
@@ -53,8 +52,6 @@ class Report:
 
     def finish(self) -> dict[str, Any]:
         """Write both files, and give the JSON. A device that did not get to its end keeps its old results."""
-        from studio.measure.report_page import page
-
         if len(self.errors) == len(self._runs):
             raise UserError("\n".join(self.errors))
         ended = {run["serial"] for run in self._runs} - {r["serial"] for r in self._runs if "scene" not in r}

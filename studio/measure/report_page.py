@@ -1,7 +1,5 @@
 """A report as one HTML page that needs no other file and runs no script."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Mapping
 from pathlib import Path

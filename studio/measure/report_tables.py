@@ -1,7 +1,5 @@
 """A report's figures as rows of text, for the page, the terminal and the window alike."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Named columns of samples over time, in bounded memory, and quick to plot at any zoom."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import nan

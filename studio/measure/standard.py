@@ -1,7 +1,5 @@
 """The standard benchmarks of one scene on one device: a moving camera, and the sweeps of TR 26.958."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any

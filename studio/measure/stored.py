@@ -1,7 +1,5 @@
 """The JSON files that measurements are kept in."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """The suite: every trained scene in a folder, cold and sustained, against the targets."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -4,8 +4,6 @@ Executors report how long each stage took, not when it began, so a frame's parts
 and the frame ends when it was reported.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path

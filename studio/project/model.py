@@ -1,12 +1,10 @@
 """A project, as one immutable value: an edit makes a new one, and undo is keeping the old one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from device.errors import UserError
@@ -19,9 +17,7 @@ from studio.render.settings import Settings
 from studio.scene.edits import SceneEdits
 from studio.scene.model import Scene
 from studio.scene.read import read_scene
-
-if TYPE_CHECKING:
-    from studio.cameras.photos import Photo
+lazy from studio.cameras.photos import Photo, load_photo
 
 
 @lru_cache(maxsize=2)
@@ -108,8 +104,6 @@ class Project:
         return self.dataset.ambiguous.get(camera.name) if self.dataset and not camera.photo else None
 
     def photo(self, camera: Camera, max_side: int | None = None) -> Photo:
-        from studio.cameras.photos import load_photo
-
         if message := self.why_no_photo(camera):
             raise UserError(message)
         return load_photo(camera, self.settings.background, max_side, self.resolution)

@@ -1,7 +1,5 @@
 """The specialisation constants that every splat shader shares, in the order of `shaders/constants.glsl`."""
 
-from __future__ import annotations
-
 from dataclasses import astuple, dataclass
 from enum import IntEnum
 

@@ -1,7 +1,5 @@
 """What every stage needs to know to add its part to a plan."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from math import log2
 

@@ -1,7 +1,5 @@
 """Pieces of a frame plan, which each stage of the renderer contributes and the builder joins."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The first stage: the scene's chunks, culled and projected into arrays with a slot per visible splat."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 

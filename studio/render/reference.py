@@ -4,8 +4,6 @@ It shares no packing, culling or early stop with them. As in the trainers' rende
 before the splat that would take its transmittance to 1/10,000.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from functools import reduce
 

@@ -1,7 +1,5 @@
 """Draws a scene on any device."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

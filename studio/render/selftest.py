@@ -3,8 +3,6 @@
 Both replace the plan that the device has loaded. A device that fails or is lost raises `DeviceError`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import lru_cache

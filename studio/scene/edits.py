@@ -1,7 +1,5 @@
 """What a user has done to a scene, as a small value: the file itself is never changed."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -9,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.spatial.transform import Rotation
 
 from device.errors import UserError
 from device.progress import Progress, silent
@@ -109,8 +108,6 @@ class SceneEdits:
 
     def turned_by(self, rotation: Doubles, about: ArrayLike = ZERO) -> SceneEdits:
         """The edits followed by a turn about a point of the edited world."""
-        from scipy.spatial.transform import Rotation
-
         # At a quarter turn about y, SciPy warns that other angles would give the same rotation.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             turn = Rotation.from_matrix(rotation @ _rotation(self.turn)).as_euler("xyz", degrees=True)
@@ -157,7 +154,6 @@ def _tidy(edit: object, *names: str) -> None:
 def _rotation(degrees: Vector) -> Doubles:
     if degrees == ZERO:
         return np.eye(3)
-    from scipy.spatial.transform import Rotation  # slow to import, and most scenes are never turned
 
     return Rotation.from_euler("xyz", degrees, degrees=True).as_matrix().round(15)
 

@@ -1,7 +1,5 @@
 """A scene's splats, in the units that a .ply stores."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from math import isqrt

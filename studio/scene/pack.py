@@ -4,8 +4,6 @@ Splats are grouped by SH degree, so each pays only for the bands that it has, an
 Morton curve in clusters of 256, so that a whole cluster can be culled by its bounds.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

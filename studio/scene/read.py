@@ -9,6 +9,7 @@ from studio.scene.formats import compressed_ply, ply, ply_file, reduced, splat
 from studio.scene.limits import REDOWNLOAD, BadScene
 from studio.scene.model import Scene
 from studio.scene.source import SceneFile, unchanged
+lazy from studio.scene.formats import sog, spz
 
 SUFFIXES = (".ply", ".spz", ".sog", ".splat")
 
@@ -98,12 +99,8 @@ def _kind(head: bytes, path: Path) -> str:
 def _read(kind: str, file: SceneFile, progress: Progress) -> Scene:
     # These two bring image and compression libraries that a .ply should not wait for.
     if kind == "spz":
-        from studio.scene.formats import spz
-
         return spz.read(file, progress)
     if kind.startswith("sog"):
-        from studio.scene.formats import sog
-
         return sog.read(file, progress)
     if kind == "splat":
         return splat.read(file, progress)

@@ -17,6 +17,7 @@ from typing import BinaryIO
 import numpy as np
 
 from device.errors import UserError
+lazy from studio.scene.truncation import guard
 
 MAP_FROM_BYTES = 32 << 20
 """A smaller file is copied in milliseconds, which leaves its writer free to do anything to it."""
@@ -61,8 +62,6 @@ class SceneFile:
         self._descriptor = os.dup(descriptor)
         weakref.finalize(self.data, os.close, self._descriptor)  # an array may outlive its scene
         if sys.platform != "win32":  # which lets nobody truncate a mapped file
-            from studio.scene.truncation import guard
-
             guard(self.data, partial(_changed, self._descriptor, self.source))
 
     def reader(self) -> BinaryIO:

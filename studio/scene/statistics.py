@@ -1,7 +1,5 @@
 """Figures and histograms that describe a scene's splats."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 

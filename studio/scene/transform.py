@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy.spatial.transform import Rotation
 
 from device.progress import Progress, silent
 from studio.cameras.model import Doubles, Similarity
@@ -49,7 +50,5 @@ def _times(vectors: Floats, matrix: Floats) -> Floats:
 
 def _quaternion_matrix(rotation: Doubles) -> NDArray[np.float32]:
     """Multiplies a `wxyz` row by the rotation's quaternion, from the left."""
-    from scipy.spatial.transform import Rotation
-
     x, y, z, w = Rotation.from_matrix(rotation).as_quat()
     return np.array([[w, x, y, z], [-x, w, z, -y], [-y, -z, w, x], [-z, y, -x, w]], np.float32)

@@ -3,20 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy.spatial.transform import Rotation
 
 from device.errors import UserError
 from studio.cameras.model import Camera, Doubles
 from studio.scene.edits import SceneEdits, vector
 from studio.scene.framing import DEFAULT_UP, level_direction
 from studio.scene.model import Floats
+lazy from studio.cameras.edit import unproject
 
 _PATCH = 0.04  # of the picture's longer side, each way from the click
 
 
 def stood_up(edits: SceneEdits, top: Doubles, about: Doubles) -> SceneEdits:
     """Turns the edited scene the short way, so that its direction `top` points to the chosen up, or to -y."""
-    from scipy.spatial.transform import Rotation
-
     up = np.array(edits.up or DEFAULT_UP)
     up, top = up / np.linalg.norm(up), top / np.linalg.norm(top)
     axis = np.cross(top, up)
@@ -35,8 +35,6 @@ def turned_over(edits: SceneEdits, up: Doubles, about: Doubles) -> SceneEdits:
 
 def surface_normal(camera: Camera, depths: Floats, x: int, y: int) -> Doubles:
     """Of the plane around a pixel of the camera's depth map, on the camera's side of it."""
-    from studio.cameras.edit import unproject
-
     reach = max(3, round(_PATCH * max(camera.width, camera.height)))
     columns, rows = (
         np.arange(max(at - reach, 0), min(at + reach + 1, n))
@@ -58,8 +56,6 @@ def surface_normal(camera: Camera, depths: Floats, x: int, y: int) -> Doubles:
 
 
 def surface_point(camera: Camera, depths: Floats, x: int, y: int) -> Doubles:
-    from studio.cameras.edit import unproject
-
     point = unproject(camera, np.array([[x + 0.5, y + 0.5]]), depths)[0]
     if not np.isfinite(point).all():
         raise UserError("The scene is transparent at that point. Click something solid.")

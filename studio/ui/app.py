@@ -1,7 +1,5 @@
 """Starts the window. It shows first, and the libraries that are slow to import follow on another thread."""
 
-from __future__ import annotations
-
 import gc
 import importlib
 import signal
@@ -10,7 +8,6 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import ModuleType, TracebackType
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
@@ -22,9 +19,7 @@ from studio.ui import heap, theme
 from studio.ui.preferences import SAMPLE, Source
 from studio.ui.window import MainWindow
 from studio.ui.workspace import Notice, Workspace
-
-if TYPE_CHECKING:
-    from studio.ui.workbench import Workbench
+lazy from studio.ui.workbench import Workbench
 
 
 def run(scene: Path | None = None, cameras: Path | None = None, images: Path | None = None) -> int:

@@ -1,7 +1,5 @@
 """Messages above the stage that stay until they are dealt with. None of them stops the user's work."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt

@@ -1,7 +1,5 @@
 """Opening, saving, autosaving and recovering the project."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace

@@ -1,11 +1,8 @@
 """The commands that start by asking for a file."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from device.progress import Progress
 from studio.cameras.write import WriteFormat
@@ -15,9 +12,7 @@ from studio.project.file import SUFFIX
 from studio.scene.read import SUFFIXES
 from studio.ui import widgets
 from studio.ui.preferences import Source
-
-if TYPE_CHECKING:
-    from studio.ui.workbench import Workbench
+lazy from studio.ui.workbench import Workbench
 
 _SCENES = f"Scenes and projects ({' '.join(f'*{suffix}' for suffix in (*SUFFIXES, SUFFIX))});;All files (*)"
 _CAMERAS = "Cameras (*.json *.bin *.txt *.npy);;All files (*)"

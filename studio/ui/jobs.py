@@ -1,7 +1,5 @@
 """Work that runs off the UI thread, shows its progress and can be cancelled."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator

@@ -1,10 +1,7 @@
 """The menus and the tool bar, and which of their commands can be used now."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -22,9 +19,7 @@ from studio.ui.profile.experiments_dialog import ExperimentsDialog
 from studio.ui.profile.fit_dialog import FitDialog
 from studio.ui.profile.host import Host
 from studio.ui.window import MainWindow
-
-if TYPE_CHECKING:
-    from studio.ui.workbench import Workbench
+lazy from studio.ui.workbench import Workbench
 
 Keys = QKeySequence.StandardKey
 _CAMERA_FORMATS: dict[WriteFormat, str] = {

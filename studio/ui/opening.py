@@ -1,7 +1,5 @@
 """The slow halves of opening things, which run off the UI thread."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace

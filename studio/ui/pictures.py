@@ -1,13 +1,12 @@
 """The values in which pixels and timings reach the UI thread."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QImage
+lazy import cv2  # Qt would convert and scale on the pool of threads that painting waits for.
 
 from device.interface import Timing
 from studio.cameras.model import Camera
@@ -18,16 +17,12 @@ SMALLEST_HALF = 128
 
 def to_image(pixels: Pixels) -> QImage:
     """A copy of (h, w, 3) pixels in the format that Qt paints fastest. Safe on any thread."""
-    import cv2  # Qt would convert and scale on the pool of threads that painting waits for.
-
     image = QImage(pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGB32)
     cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, _bgra(image))
     return image
 
 
 def _halved(image: QImage) -> QImage:
-    import cv2
-
     half = QImage(image.size() / 2, image.format())
     cv2.resize(_bgra(image), (half.width(), half.height()), _bgra(half))  # bilinear: the mean of four
     return half

@@ -1,7 +1,5 @@
 """What the window remembers between runs: its layout, and the files that were opened last."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from dataclasses import astuple, dataclass

@@ -1,7 +1,5 @@
 """The Render panel: every setting of how the scene is drawn, on this computer and on the phone."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget

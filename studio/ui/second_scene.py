@@ -1,7 +1,5 @@
 """Another scene, drawn beside the project's with the same camera, edits and settings."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from device.progress import Progress

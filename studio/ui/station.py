@@ -1,12 +1,10 @@
 """One device, the thread that owns it, and the renderer that the window keeps loaded on it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -17,9 +15,8 @@ from studio.cameras.model import Camera
 from studio.ui.jobs import Job, Jobs, Lane, threads
 from studio.ui.pictures import Measurement, Picture
 from studio.ui.worker import Load, Worker
-
-if TYPE_CHECKING:
-    from studio.render.renderer import Renderer
+lazy from studio.measure.score_files import write_image
+lazy from studio.render.renderer import Renderer
 
 QUICK_MS = 60
 """A frame that would take longer is drawn smaller first."""
@@ -167,8 +164,6 @@ class Station(QObject):
         return self._jobs.start(title, with_device, done, failed, ended=reload, on=self._thread, **options)
 
     def save_picture(self, camera: Camera, path: Path, tell: Callable[[str], object]) -> None:
-        from studio.measure.score_files import write_image
-
         self.run(
             f"Saving {path.name}",
             lambda renderer, progress: write_image(renderer.render(camera).pixels, path),

@@ -1,7 +1,5 @@
 """The status bar: what is going on, and the figures of the last frame with the device that drew it."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 

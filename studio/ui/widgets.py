@@ -1,7 +1,5 @@
 """The small pieces that every panel is made of. None of them reads its text as markup."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Callable, Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The main window's frame: its docks, its place on the screen, dropped files, and closing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Makes the window's parts and joins them up."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Self
 

@@ -1,11 +1,8 @@
 """The half of a station that runs on the device's thread, and that no other thread touches."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +13,7 @@ from studio.cameras.model import Camera, Pose
 from studio.render.settings import Settings
 from studio.scene.model import Scene
 from studio.ui.pictures import Measurement, Picture
-
-if TYPE_CHECKING:
-    from studio.render.renderer import Renderer
+lazy from studio.render.renderer import Renderer
 
 PROFILE_BATCH_S = 0.03
 MEMORY_INTERVAL_S = 1.0
@@ -54,8 +49,6 @@ class Worker:
         return self._device
 
     def hold(self, load: Load, progress: Progress) -> Renderer:
-        from studio.render.renderer import Renderer
-
         held, renderer = self._held, self._renderer
         if renderer is not None and held == load:
             return renderer

@@ -1,10 +1,7 @@
 """The model that every panel shows and sends commands to. It lives on the UI thread."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -19,9 +16,8 @@ from studio.ui.pictures import view_key
 from studio.ui.station import Station
 from studio.ui.worker import Load, Worker
 from studio.ui.world import World
-
-if TYPE_CHECKING:
-    from studio.project.model import Project
+lazy from device.local.executor import LocalDevice
+lazy from studio.project.model import Project
 
 UNDO_STEPS = 200
 PROJECT_JOBS = ("world", "cameras", "check", "align", "score", "second")
@@ -29,8 +25,6 @@ PROJECT_JOBS = ("world", "cameras", "check", "align", "score", "second")
 
 
 def open_local_device(progress: Progress) -> Device:
-    from device.local.executor import LocalDevice
-
     return LocalDevice()
 
 

@@ -1,10 +1,7 @@
 """A project's scene as the window holds it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +11,8 @@ from studio.scene.framing import Bounds, opening_camera, robust_bounds, up_direc
 from studio.scene.model import Scene
 from studio.scene.sh import SH_C0
 from studio.ui.pictures import Pixels
-
-if TYPE_CHECKING:
-    from studio.project.model import Project
+lazy from studio.project.model import Project
+lazy from studio.scene.read import read_scene
 
 LANDMARKS = 40_000
 OPENING_SIZE = (1280, 960)
@@ -39,8 +35,6 @@ class World:
     @staticmethod
     def of(project: Project, progress: Progress, original: Scene | None = None) -> World:
         """Slow: reads the scene's file, unless `original` is given."""
-        from studio.scene.read import read_scene
-
         if original is None:
             original = read_scene(project.scene_path, progress)
         scene = project.edits.apply(original, progress)

@@ -1,11 +1,8 @@
 """A quick answer to "do these poses fit their photos?", for when a project opens."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from device.errors import UserError
 from device.progress import Progress, silent
@@ -15,9 +12,7 @@ from studio.cameras.align.viewer import viewing
 from studio.cameras.model import Camera
 from studio.cameras.names import listed
 from studio.cameras.photos import load_photo
-
-if TYPE_CHECKING:
-    from studio.render.renderer import Renderer
+lazy from studio.render.renderer import Renderer
 
 _VIEWS = 3
 _SIDE = 384

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import permutations, product
 
 import numpy as np
+lazy from scipy.spatial.transform import Rotation
 
 from studio.cameras.model import Doubles, Pose, Similarity
 
@@ -20,8 +21,6 @@ _UNEXPLAINED = 0.4  # radians, plus distance over the distance to the scene
 
 
 def _reordered(rotation: Doubles, shift: int) -> Doubles:
-    from scipy.spatial.transform import Rotation  # slow to import, and refining one view does not need it
-
     if np.linalg.det(rotation) < 0:
         return rotation
     return Rotation.from_quat(np.roll(Rotation.from_matrix(rotation).as_quat(), shift)).as_matrix()

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from studio.cameras.align.viewer import MATCH_SIDE
 from studio.cameras.model import Camera, Doubles, Pose
@@ -48,7 +49,6 @@ def probes(points: Doubles) -> Iterator[Camera]:
         yield _camera(centre, direction, 2.5 * radius, 0.3)
     for direction in faces:
         yield _camera(centre + radius * direction, -direction, radius, 0.2)
-    from scipy.spatial import KDTree  # slow to import, and few searches get this far
 
     tree = KDTree(core)
     for seed in _spread(core, 24):

@@ -1,12 +1,9 @@
 """Auto-align: correct what is wrong with the whole file, then each pose, and place photos that have none."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,9 +18,7 @@ from studio.cameras.align.unposed import camera_for
 from studio.cameras.align.viewer import Target, Viewer, on_grid, viewing
 from studio.cameras.model import Camera
 from studio.cameras.names import find_cameras
-
-if TYPE_CHECKING:
-    from studio.render.renderer import Renderer
+lazy from studio.render.renderer import Renderer
 
 _WORTH_FITTING = 0.2
 """dB. For less, a pose stays as the dataset has it, and its score still compares with papers."""

@@ -1,7 +1,5 @@
 """The renders and photos that alignment compares, each made once and only when it is needed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,7 +14,7 @@ from studio.cameras.model import Camera, Doubles
 from studio.cameras.photos import Photo, Pixels, load_photo
 from studio.scene.model import Floats
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A dataclass's field would set a lazy import off.
     from studio.render.renderer import Renderer
 
 MATCH_SIDE = 640

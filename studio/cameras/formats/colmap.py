@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+lazy from scipy.spatial.transform import Rotation
 
 from studio.cameras.formats import colmap_lenses, fields
 from studio.cameras.limits import MAX_CAMERAS
@@ -60,8 +61,6 @@ def read(lenses_path: Path, images_path: Path) -> list[Camera]:
 
 
 def _rotations(wxyz: Doubles) -> Doubles:
-    from scipy.spatial.transform import Rotation
-
     return Rotation.from_quat(wxyz[:, [1, 2, 3, 0]]).as_matrix() if len(wxyz) else np.empty((0, 3, 3))
 
 

@@ -14,6 +14,7 @@ from studio.cameras.matching import PhotoFolder
 from studio.cameras.model import Applied, Camera, Distortion, Split, applied_to
 from studio.cameras.names import child, folded, parts_of
 from studio.files import relative_path
+lazy from studio.cameras.photos import photo_size
 
 _TURN_YZ = np.diag([1.0, -1.0, -1.0])
 _BLENDER_SIZE = (800, 800)
@@ -94,8 +95,6 @@ def to_cameras(frames: Sequence[Frame], photos: PhotoFolder) -> list[Camera]:
     sizes = {}
     for frame, name in zip(frames, names, strict=True):
         if not ("w" in frame.values and "h" in frame.values) and (found := photos.find(name)):
-            from studio.cameras.photos import photo_size
-
             try:
                 sizes[name] = photo_size(found[0])
             except UserError:

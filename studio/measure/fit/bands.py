@@ -4,8 +4,6 @@ Truncation is the best fit over the whole sphere, but a splat on a wall is seen 
 which the higher bands are far from averaging zero. Least squares over that cone keeps most of them.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The knobs of a fit, and what turning them gave."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass, replace
 from math import floor, log, log2, log10
 from typing import Any

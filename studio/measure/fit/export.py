@@ -1,7 +1,5 @@
 """A fitted scene as a project of its own."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Searches for a fit on a device, and finishes the candidate that is picked."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial

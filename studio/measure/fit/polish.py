@@ -5,8 +5,6 @@ makes, as in algebraic tomography. Where that error points the way of the splat'
 splat would mend it: it grows more opaque for the error at its centre, and larger for the error at its rim.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

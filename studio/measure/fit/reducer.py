@@ -1,7 +1,5 @@
 """Measures what each splat adds to the training views, and builds smaller scenes from that."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Walks down from the full scene, always turning the knob that saves most for the error that it adds."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import inf, log

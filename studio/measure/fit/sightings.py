@@ -1,7 +1,5 @@
 """Where each splat shows in a view, how much, and what the picture is like around it."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """The views that a fit chooses on and the ones that it is judged on, which never overlap."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

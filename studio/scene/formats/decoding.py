@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import cv2
 
 from studio.scene.chunks import ROWS
 from studio.scene.model import Floats
@@ -40,8 +41,6 @@ def look_up(table: Floats, codes: Bytes, out: Floats) -> None:
 
     `out` is contiguous. `table` is (256,), or (256, n) for codes with a table for each of n columns.
     """
-    import cv2
-
     shape = (1, -1, *table.shape[1:])
     cv2.LUT(np.ascontiguousarray(codes).reshape(shape), table.reshape(shape), out.reshape(shape))
 

@@ -3,8 +3,6 @@
 SPZ has y up and z back, and a .ply has y down and z forward, so both are negated as they are decoded.
 """
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor

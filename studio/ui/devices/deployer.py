@@ -1,7 +1,5 @@
 """Deploy, and everything that then passes between the phone and the window."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Gives the Benchmark, Experiments and Fit dialogs the project, and each device on its own thread."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import Executor
 from pathlib import Path

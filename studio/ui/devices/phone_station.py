@@ -1,7 +1,5 @@
 """The station of a phone. It deploys instead of loading, and streams the mirror whenever it is idle."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

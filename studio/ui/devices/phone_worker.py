@@ -1,7 +1,5 @@
 """The half of the phone's station that runs on the phone's thread."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial

@@ -1,7 +1,5 @@
 """The phones that adb knows, kept up to date by a thread of its own, and the device that is chosen."""
 
-from __future__ import annotations
-
 import threading
 from functools import partial
 

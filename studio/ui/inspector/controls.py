@@ -1,7 +1,5 @@
 """What the sections that edit a scene are made of. Each change is one undo step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 

@@ -1,7 +1,5 @@
 """The box outside which splats are left out."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Saves the scene as edited, and the cameras that fit it."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Counts, bounds and memory."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtWidgets import QLabel
 
@@ -11,6 +9,8 @@ from device.progress import Progress
 from studio.ui.inspector.inspection import Inspection
 from studio.ui.station import Load
 from studio.ui.widgets import Section, button, label, plain_tip
+lazy from studio.measure.paths import PHONE_SIZE
+lazy from studio.render.renderer import Renderer
 
 _WAITING = "…"
 _RARE = 0.005
@@ -117,9 +117,6 @@ class FiguresSection(Section):
             return
 
         def measure(device: Device, progress: Progress) -> tuple[str, str]:
-            from studio.measure.paths import PHONE_SIZE
-            from studio.render.renderer import Renderer
-
             Renderer(device, load.scene, load.settings, ONEPLUS_12R, progress).time(
                 camera.fitted_to(*PHONE_SIZE)
             )

@@ -1,11 +1,9 @@
 """Histograms of the splats. Dragging across one highlights the splats in that range."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
 from math import ceil, floor, log10
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
@@ -19,9 +17,7 @@ from studio.scene.statistics import Histogram
 from studio.ui import theme
 from studio.ui.inspector.inspection import Inspection
 from studio.ui.widgets import Choice, Section, button, label, row
-
-if TYPE_CHECKING:
-    from studio.render.renderer import Renderer
+lazy from studio.render.renderer import Renderer
 
 CONTRIBUTION_SIDE = 800
 """Views are drawn no larger than this to measure contributions."""

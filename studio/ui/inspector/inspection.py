@@ -1,7 +1,5 @@
 """What the inspector's sections share: the scene in hand, its summary, and the one highlight."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

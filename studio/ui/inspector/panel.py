@@ -1,7 +1,5 @@
 """Joins the inspector's sections, and keeps them idle while nobody can see them."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QVBoxLayout, QWidget

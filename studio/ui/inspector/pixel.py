@@ -1,7 +1,5 @@
 """What the render shows, and the splats that make one of its pixels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

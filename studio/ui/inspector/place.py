@@ -1,7 +1,5 @@
 """The origin, and moving, turning and scaling the scene with its cameras."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Which way is up, and the clicks that stand a scene upright."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any

@@ -1,10 +1,7 @@
 """The Phone panel. The window owns the phone's thread: this shows what it is told, and asks by signal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
@@ -22,9 +19,10 @@ from studio.ui.phone.dialogs import FormDialog, ReportDialog
 from studio.ui.phone.readout import Readout
 from studio.ui.widgets import Section, ask, ask_save_path, button, label
 from studio.ui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from device.android.manifest import App
+lazy from device.android.adb import Server
+lazy from device.android.manifest import App
+lazy from studio.doctor.checks import examine
+lazy from studio.export_apk import describe_app, export_apk
 
 _PAIRING = (
     "On the phone, open Settings > Developer options > Wireless debugging, on the same network as this "
@@ -197,8 +195,6 @@ class PhonePanel(QWidget):
         dialog = FormDialog(self, "Export an Android app", _EXPORT, examples, "Export…")
 
         def describe(name: str, package: str) -> App:
-            from studio.export_apk import describe_app
-
             return describe_app(name, package or None)
 
         dialog.submitted.connect(
@@ -207,8 +203,6 @@ class PhonePanel(QWidget):
         dialog.open()
 
     def _export(self, app: App) -> None:
-        from studio.export_apk import export_apk
-
         workspace, navigation = self._workspace, self.navigation
         load, camera = workspace.load, workspace.camera
         name = "".join(letter if letter.isalnum() else "-" for letter in app.label)
@@ -222,8 +216,6 @@ class PhonePanel(QWidget):
         server, serial = self.server, self._serial
 
         def work(progress: Progress, device: Device | None = None) -> str:
-            from studio.doctor.checks import examine
-
             return examine(server, serial, device, progress).text()
 
         def show(text: str) -> None:
@@ -236,8 +228,6 @@ class PhonePanel(QWidget):
 
 
 def _connect_wirelessly(server: str | None, address: str, pairing_address: str, code: str) -> str:
-    from device.android.adb import Server
-
     if not address or bool(pairing_address) != bool(code):
         raise UserError(
             "Enter the phone's address and, the first time, both the pairing address and the code."
@@ -249,7 +239,5 @@ def _connect_wirelessly(server: str | None, address: str, pairing_address: str, 
 
 
 def _reachable(address: str | None) -> str | None:
-    from device.android.adb import Server
-
     Server(address).phones()
     return address

@@ -1,7 +1,5 @@
 """Runs Auto-align, and offers it when a project's poses do not fit their photos."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path

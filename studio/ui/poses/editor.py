@@ -1,7 +1,5 @@
 """The commands that change a project's cameras by hand. Each is one step to undo."""
 
-from __future__ import annotations
-
 import itertools
 from dataclasses import replace
 from typing import Literal

@@ -1,9 +1,6 @@
 """Points that the user matches between a view's photo and the scene, and the pose that follows."""
 
-from __future__ import annotations
-
 from collections import deque
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -15,9 +12,7 @@ from studio.cameras.model import Camera, Doubles
 from studio.ui.jobs import Job
 from studio.ui.poses.editor import PoseEditor
 from studio.ui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from studio.render.renderer import Renderer
+lazy from studio.render.renderer import Renderer
 
 FEWEST = 4
 

@@ -1,7 +1,5 @@
 """The Pose panel: the camera's numbers, and the ways to line it up with its photo."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Runs a standard benchmark on one device or several, and shows its table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial

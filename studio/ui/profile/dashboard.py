@@ -1,7 +1,5 @@
 """A recording's time, memory, counts and telemetry, plotted over one range of time."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import ceil, floor, inf, log2
 

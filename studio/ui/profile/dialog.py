@@ -1,7 +1,5 @@
 """A dialog whose work runs on the threads that own the devices, with progress and Cancel."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from dataclasses import replace

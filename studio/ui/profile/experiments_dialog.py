@@ -1,7 +1,5 @@
 """Names settings, compares two of them or two versions of the shaders, and reads buffers back."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path

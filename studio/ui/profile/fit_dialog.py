@@ -1,7 +1,5 @@
 """Fit to phone: plots each candidate's quality against its time, and exports or deploys the one picked."""
 
-from __future__ import annotations
-
 from functools import partial
 from math import log10
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What the dialogs need from the window."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol

@@ -1,7 +1,5 @@
 """The Profile dock: it records every device's frames, and shows one recording at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from time import monotonic
 

@@ -1,7 +1,5 @@
 """One plot of the dashboard: stacked areas, curves and target lines over time, under a legend."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from math import ceil, log2

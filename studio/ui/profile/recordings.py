@@ -1,10 +1,7 @@
 """The Profile dock's menu: save, open, compare and export recordings."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QMenu, QVBoxLayout
@@ -16,9 +13,8 @@ from studio.measure.recording_files import SUFFIX, export_csv, read_recording, s
 from studio.ui.jobs import Jobs
 from studio.ui.profile.table import Table
 from studio.ui.widgets import ask_open_path, ask_save_path, label
-
-if TYPE_CHECKING:
-    from studio.ui.profile.panel import ProfilePanel
+lazy from studio.measure.trace import export_trace
+lazy from studio.ui.profile.panel import ProfilePanel
 
 _KIND = f"Recordings (*{SUFFIX})"
 Writer = Callable[[Recording, Path, Progress], None]
@@ -29,8 +25,6 @@ def _save(recording: Recording, path: Path, progress: Progress) -> None:
 
 
 def _trace(recording: Recording, path: Path, progress: Progress) -> None:
-    from studio.measure.trace import export_trace
-
     export_trace(recording, path, progress)
 
 

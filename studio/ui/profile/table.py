@@ -1,7 +1,5 @@
 """Read-only tables of figures."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from PySide6.QtCore import Qt

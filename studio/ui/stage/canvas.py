@@ -1,7 +1,5 @@
 """The widget that shows the panes, and hands the mouse and the keys to a tool."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """What the stage shows: which pictures, how they are compared, and how alike they are."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Where the panes lie, and where a picture lies in its pane."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt

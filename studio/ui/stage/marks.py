@@ -1,7 +1,5 @@
 """What is painted over a picture: cameras, lines of the world, and numbered points."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 

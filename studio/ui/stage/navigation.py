@@ -1,7 +1,5 @@
 """Moving a free camera: orbiting, looking around, panning and flying. The horizon stays as it is."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.spatial.transform import Rotation
 

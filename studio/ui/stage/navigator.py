@@ -1,7 +1,5 @@
 """Moves the viewport's camera, and remembers the point that it orbits."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Paints the stage's panes: their pictures, captions and messages."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 

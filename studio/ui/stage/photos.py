@@ -1,7 +1,5 @@
 """The chosen view's photo, loaded off the UI thread and no larger than the screen needs."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 
 from PySide6.QtCore import QObject, Signal

@@ -1,7 +1,5 @@
 """The tools that line a view's pose up with its photo by hand."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QPointF, Qt
 
 from studio.cameras.edit import DragMode, dragged

@@ -1,7 +1,5 @@
 """The canvas with its tool bars, and the line that says what the mouse does and what is under it."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt

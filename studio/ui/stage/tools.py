@@ -1,7 +1,5 @@
 """What the mouse and the keys do to a pane."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The Views panel."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from PySide6.QtCore import QModelIndex, Qt

@@ -1,13 +1,10 @@
 """Each view's score, kept for as long as it is true, and the commands that score and export."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
@@ -23,9 +20,7 @@ from studio.ui.pictures import view_key
 from studio.ui.stage.comparison import LOCAL, Comparison, Likeness
 from studio.ui.station import Station
 from studio.ui.workspace import Notice
-
-if TYPE_CHECKING:
-    from studio.render.renderer import Renderer
+lazy from studio.render.renderer import Renderer
 
 
 @dataclass(frozen=True)

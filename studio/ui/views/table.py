@@ -1,7 +1,5 @@
 """The rows of the Views list: the project's cameras, then its photos that have no pose."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Thumbnails, decoded only for the rows that are painted, the newest request first."""
 
-from __future__ import annotations
-
 from collections import OrderedDict, deque
 from functools import partial
 from pathlib import Path

@@ -123,14 +123,10 @@ def test_a_damaged_file_gives_a_recording_or_a_message(tmp_path):
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, zipfile.ZIP_ZSTANDARD])
-def test_a_damaged_member_gives_a_message_however_it_was_zipped(tmp_path, method):
+def test_a_member_that_is_zipped_in_another_way_is_refused_unread(tmp_path, method):
     with zipfile.ZipFile(path := tmp_path / "a.splatrec", "w", method) as archive:
-        archive.writestr("recording.json", "{}" * 500)
-    damaged = bytearray(path.read_bytes())
-    start = damaged.index(b"recording.json") + len("recording.json") + 4
-    damaged[start : start + 8] = b"\xff" * 8
-    path.write_bytes(damaged)
-    with pytest.raises(UserError, match=r"a\.splatrec"):
+        archive.writestr("recording.json", "{}")
+    with pytest.raises(UserError, match="neither stored nor deflated"):
         read_recording(path)
 
 
