@@ -15,6 +15,11 @@ _STAGING_BYTES = 4 << 20  # each of two: the CPU fills one while the GPU empties
 _BUFFER_USES = ("TRANSFER_SRC", "TRANSFER_DST", "STORAGE_BUFFER", "INDIRECT_BUFFER", "INDEX_BUFFER")
 
 
+def _copy(source: memoryview, target: memoryview) -> None:
+    """Without the GIL, for which the window would wait while a large image is copied or a file paged in."""
+    np.asarray(target)[: len(source)] = np.asarray(source)
+
+
 class GpuBuffer:
     def __init__(self, context: Context, size: int, place: Place, uniform: bool = False) -> None:
         self.size = size
@@ -61,7 +66,7 @@ class GpuBuffer:
                 staging, submission = ring[turn % 2]
                 if submission.pending:
                     submission.wait()
-                staging.mapped[: len(piece)] = piece
+                _copy(piece, staging.mapped)
                 staging.record_copy(submission.begin(), self, len(piece), to=start)
                 submission.end()
                 submission.submit()
@@ -72,8 +77,7 @@ class GpuBuffer:
     def download(self) -> bytes:
         if self.mapped:
             copy = io.BytesIO(bytes(self.size))
-            # `bytes(mapped)` would keep the GIL from the window for as long as a large image takes.
-            np.asarray(copy.getbuffer())[:] = np.asarray(self.mapped[: self.size])
+            _copy(self.mapped[: self.size], copy.getbuffer())
             return copy.getvalue()
         pieces = []
         with ExitStack() as owner:
